@@ -1,0 +1,64 @@
+# One build configuration, so that every target shares one build cache.
+export CGO_ENABLED := 0
+
+FUZZTIME ?= 10m
+SOAK_CASES ?= 100000
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test lint generate verify soak fuzz scenarios drills bench bench-report endurance race image dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/jobfit
+	go build -o bin/jobfit ./cmd/jobfit
+
+demo: build ## Size and place Jobs on a throwaway control plane (KEEP=1 leaves it running)
+	@go build -o bin/demo ./test/cmd/demo
+	@exec bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+test: ## Run the tests, on a real control plane that is installed on first use
+	go test -timeout 20m ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet -tags long ./...
+	"$$(go run ./test/cmd/tool golangci-lint)" run
+
+generate: ## Render config/default and config/cert-manager from the chart
+	hack/generate.sh
+
+verify: ## Fail if rendered files or go.mod are stale
+	hack/generate.sh --check
+	go mod tidy -diff
+
+soak: ## Compare 100,000 random pods with and without jobfit
+	go test -count 1 -timeout 0 -v ./test/differential -run '^TestPromises$$' -cases $(SOAK_CASES)
+
+fuzz: ## Fuzz the review handler, the policy loader and the manifest reader (FUZZTIME each)
+	go test ./webhook -run '^$$' -fuzz '^FuzzReview$$' -fuzztime $(FUZZTIME)
+	go test ./policy -run '^$$' -fuzz '^FuzzLoad$$' -fuzztime $(FUZZTIME)
+	go test ./internal/manifest -run '^$$' -fuzz '^FuzzRead$$' -fuzztime $(FUZZTIME)
+
+scenarios: ## Run the placement scenarios on the real scheduler, and redraw the README's picture
+	go run ./test/cmd/scenarios -svg docs/placement.svg
+
+drills: ## Restart, rotate, kill and upgrade jobfit under load
+	go test -tags long -count 1 -timeout 40m -v ./test/drills
+
+bench: ## Measure the webhook beside its baselines
+	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^$$' -bench . -benchtime 1x
+
+bench-report: ## Measure jobfit report beside kubectl on 30,000 pods
+	go test -tags long -count 1 -timeout 60m -v ./test/inspect -run '^$$' -bench . -benchtime 1x
+
+endurance: ## Send 1,000,000 reviews while policies change
+	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^TestEndurance$$'
+
+race: ## Send reviews while policies change, under the race detector (needs a C compiler)
+	CGO_ENABLED=1 go test -race -count 1 ./webhook
+
+image: ## Build the container image
+	hack/image.sh
+
+dist: ## Build the archives, checksums and chart package in dist/
+	hack/dist.sh

@@ -1,0 +1,59 @@
+// Package text keeps users' text harmless and short in terminals, warnings and Events.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Line escapes whatever a terminal would act on, line breaks and tabs included.
+func Line(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unprintable) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unprintable(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Lines is Line for text whose line breaks are ours.
+func Lines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i := range lines {
+		lines[i] = Line(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Cut shortens s to at most n characters, and marks the cut.
+func Cut(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	count, end := 0, 0
+	for i := range s {
+		if count == n-1 {
+			end = i
+		}
+		if count++; count > n {
+			return s[:end] + "…"
+		}
+	}
+	return s
+}
+
+// Quote quotes a user's value for a message, at a length that leaves room for the remedy.
+func Quote(s string) string {
+	return strconv.Quote(Cut(s, 40))
+}
+
+func unprintable(r rune) bool {
+	return (r < ' ' || r > '~') && !strconv.IsPrint(r)
+}
