@@ -1,0 +1,39 @@
+package policy
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Error is one fault in a policy. Its text is safe to print.
+type Error struct {
+	// Field is a path such as storage.maxwdir, or empty for a fault of the whole text.
+	Field string
+	// Line counts from the start of the policy's text, and is 0 where there is none.
+	Line int
+	// Detail says what is wrong and how to mend it.
+	Detail string
+}
+
+func (e Error) Error() string {
+	message := e.Detail
+	if e.Field != "" {
+		message = e.Field + ": " + message
+	}
+	if e.Line > 0 {
+		message += " (line " + strconv.Itoa(e.Line) + ")"
+	}
+	return message
+}
+
+// Errors is every fault in one policy.
+type Errors []Error
+
+// Error has one line for each fault.
+func (e Errors) Error() string {
+	lines := make([]string, len(e))
+	for i := range e {
+		lines[i] = e[i].Error()
+	}
+	return strings.Join(lines, "\n")
+}

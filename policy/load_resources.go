@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+func readStorage(n node) *Storage {
+	s := &Storage{SizeLimit: SizeLimitStrip}
+	n.section(fields{
+		"maxwdir":      func(n node) { s.MaxWdir = n.positiveSize() },
+		"coreCount":    func(n node) { s.CoreCount = n.cores() },
+		"offset":       func(n node) { s.Offset = n.size() },
+		"limitPercent": func(n node) { s.LimitPercent = n.limitPercent() },
+		"minRequest":   func(n node) { s.MinRequest = n.size() },
+		"maxRequest":   func(n node) { s.MaxRequest = n.positiveSize() },
+		"existing":     func(n node) { s.Override = n.oneOf("keep", "override") == "override" },
+		"sizeLimit": func(n node) {
+			s.SizeLimit = SizeLimit(n.oneOf(string(SizeLimitStrip), string(SizeLimitKeep), string(SizeLimitCover)))
+		},
+		"workdir": func(n node) { s.Workdir = readWorkdir(n) },
+		"env":     s.Env.read,
+	})
+	if s.CoreCount > 0 && n.value("maxwdir") == nil {
+		n.field("coreCount").fail("has no maxwdir to divide; add storage.maxwdir, or remove it")
+	}
+	if s.MaxRequest > 0 && s.MinRequest > s.MaxRequest {
+		n.field("minRequest").reject("is above maxRequest; lower it, or raise maxRequest")
+	}
+	return s
+}
+
+func readWorkdir(n node) *Workdir {
+	w := &Workdir{}
+	n.object(fields{
+		"volume": func(n node) { w.Volume = n.checked("a volume name, such as pilot-dir", validation.IsDNS1123Label) },
+		"mountPath": func(n node) {
+			w.MountPath = n.text()
+			if !path.IsAbs(w.MountPath) || path.Clean(w.MountPath) == "/" || strings.ContainsAny(w.MountPath, ":\x00\n") {
+				n.reject("is not valid; write an absolute path without a colon, such as /pilotdir")
+			}
+		},
+	})
+	n.require("volume", "pilot-dir")
+	n.require("mountPath", "/pilotdir")
+	return w
+}
+
+func (e *Env) read(n node) {
+	const want = "a variable's name, of letters, digits, _, - and ."
+	n.object(fields{
+		"request": func(n node) { e.Request = n.checked(want, validation.IsEnvVarName) },
+		"limit":   func(n node) { e.Limit = n.checked(want, validation.IsEnvVarName) },
+	})
+	if e.Limit != "" && e.Limit == e.Request {
+		n.field("limit").reject("is the request's variable too; give each its own name")
+	}
+}
+
+func readCPU(n node) *CPU {
+	c := &CPU{RequestPercent: Hundred}
+	n.section(fields{"requestPercent": func(n node) { c.RequestPercent = n.requestPercent() }})
+	return c
+}
+
+func readMemory(n node) *Memory {
+	m := &Memory{RequestPercent: Hundred}
+	n.section(fields{
+		"requestPercent": func(n node) { m.RequestPercent = n.requestPercent() },
+		"limitPercent":   func(n node) { m.LimitPercent = n.limitPercent() },
+		"limitHeadroom":  func(n node) { m.LimitHeadroom = new(n.size()) },
+	})
+	return m
+}

@@ -1,0 +1,74 @@
+package policy
+
+import "strings"
+
+// queueKeys are the labels and annotations by which launchers name a queue, in order.
+var queueKeys = []string{
+	KeyQueue,
+	"pq", // Harvester
+	"kueue.x-k8s.io/queue-name",
+	"kueue.x-k8s.io/local-queue-name",
+	"volcano.sh/queue-name",
+	"scheduling.volcano.sh/queue-name",
+	"nextflow.io/queue",
+}
+
+// Query is what decides a pod's policy.
+type Query struct {
+	Namespace string
+	// NamespaceQueue is the namespace's jobfit.io/queue label.
+	NamespaceQueue string
+	// Queue, if set, stands in for the pod's jobfit.io/queue.
+	Queue       string
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
+// Choice is the answer to a Query.
+type Choice struct {
+	// Policy is nil if there is none.
+	Policy *Policy
+	// Via says where the queue was named, such as "label pq".
+	Via string
+	// Named is whether the pod itself named the queue, which makes it a job pod.
+	Named bool
+	// Unknown is a jobfit.io/queue of the pod that has no policy.
+	Unknown string
+}
+
+// Lookup returns the policy of the first queue that has one for the pod's namespace.
+func (s *Set) Lookup(q Query) Choice {
+	var c Choice
+	try := func(queue, source, key string) bool {
+		if queue == "" {
+			return false
+		}
+		if c.Policy = s.find(queue, q.Namespace); c.Policy != nil {
+			c.Via = source + key
+		} else if key == KeyQueue && c.Unknown == "" {
+			c.Unknown = queue
+		}
+		return c.Policy != nil
+	}
+	for _, key := range queueKeys {
+		if key == KeyQueue && q.Queue != "" {
+			if c.Named = try(q.Queue, "--queue, in place of ", key); c.Named {
+				return c
+			}
+		} else if c.Named = try(q.Labels[key], "label ", key) || try(q.Annotations[key], "annotation ", key); c.Named {
+			return c
+		}
+	}
+	_ = try(q.NamespaceQueue, "namespace label "+KeyQueue, "") || try(DefaultQueue, "the default queue", "")
+	return c
+}
+
+func (s *Set) find(queue, namespace string) *Policy {
+	queue = strings.ToLower(queue)
+	for _, sc := range [...]scope{{queue, namespace}, {queue, ""}} {
+		if claims := s.claims[sc]; len(claims) > 0 {
+			return claims[0]
+		}
+	}
+	return nil
+}

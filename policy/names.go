@@ -1,0 +1,34 @@
+package policy
+
+// The labels and annotations that jobfit reads and writes.
+const (
+	// LabelMode on a namespace holds a Mode. Without it jobfit is never called.
+	LabelMode = "jobfit.io/mode"
+	// LabelPolicy, set to "true", marks a ConfigMap as a policy.
+	LabelPolicy = "jobfit.io/policy"
+	// KeyQueue names a queue, as a pod's label or annotation or as a namespace's label.
+	KeyQueue = "jobfit.io/queue"
+	// KeySkip, set to "true" as a label or annotation, opts a pod out.
+	KeySkip = "jobfit.io/skip"
+	// AnnotationCores says how much CPU a job needs.
+	AnnotationCores = "jobfit.io/cores"
+	// AnnotationMemory says how much memory a job needs.
+	AnnotationMemory = "jobfit.io/memory"
+	// LabelApplied is written on a pod, with the name of its policy.
+	LabelApplied = "jobfit.io/applied"
+	// LabelSize is written on a pod, with its size class.
+	LabelSize = "jobfit.io/size"
+	// AnnotationRecord is written on a pod, with the changes that were made.
+	AnnotationRecord = "jobfit.io/record"
+)
+
+const (
+	// APIVersion is the version of the policy format.
+	APIVersion = "jobfit.io/v1"
+	// DataKey is where a ConfigMap holds its policy.
+	DataKey = "policy.yaml"
+	// DefaultQueue is the queue of pods that have no other.
+	DefaultQueue = "default"
+	// MaxBytes is the size of the largest policy.
+	MaxBytes = 64 << 10
+)
