@@ -1,0 +1,138 @@
+// Package manifest reads Kubernetes objects from YAML and JSON files, as kubectl's -f does.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 1 << 30
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Extensions are the endings of the files that are read from a folder.
+var Extensions = []string{"yaml", "yml", "json"}
+
+// File is the text of one input, in UTF-8 whatever it was saved as.
+type File struct {
+	Name string
+	Text []byte
+}
+
+// Load reads the objects of files, folders and standard input, in order.
+func Load(paths []string, stdin io.Reader) ([]Object, error) {
+	names, err := Expand(paths)
+	if err != nil {
+		return nil, err
+	}
+	var objects []Object
+	for _, name := range names {
+		file, err := Open(name, stdin)
+		if err != nil {
+			return nil, err
+		}
+		found, err := file.Objects()
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+// Expand replaces each folder by the manifests in and below it. A file named twice is listed once.
+func Expand(paths []string) ([]string, error) {
+	var names []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found := []string{path}
+		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
+			if found, err = manifestsIn(path); err != nil {
+				return nil, err
+			}
+		}
+		for _, name := range found {
+			if key := filepath.Clean(name); !seen[key] {
+				seen[key] = true
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+func manifestsIn(folder string) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && slices.Contains(Extensions, extension):
+			names = append(names, filepath.Join(folder, path))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%s: the folder holds no .yaml, .yml or .json file", folder)
+	}
+	return names, nil
+}
+
+// Open reads one file, or standard input.
+func Open(path string, stdin io.Reader) (File, error) {
+	if path == Stdin {
+		return Read("stdin", stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
+		return File{}, tooLarge(path)
+	}
+	return Read(path, f)
+}
+
+// Read reads UTF-8, or UTF-16 with a byte-order mark. Messages call the input name.
+func Read(name string, r io.Reader) (File, error) {
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, MaxBytes+1), unicode.BOMOverride(transform.Nop)))
+	switch {
+	case err != nil:
+		return File{}, fmt.Errorf("%s: %w", name, err)
+	case len(text) > MaxBytes:
+		return File{}, tooLarge(name)
+	}
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return File{}, fmt.Errorf("%s:%d: not UTF-8 text; save the file as UTF-8", name, number)
+		}
+	}
+	return File{Name: name, Text: text}, nil
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s: larger than %d GiB; split it into several files", name, MaxBytes>>30)
+}
