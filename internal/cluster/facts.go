@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+)
+
+// Facts are what a plan needs beside the pod and the policies. A map is nil if its kind could not be read.
+type Facts struct {
+	Namespaces      map[string]*corev1.Namespace
+	LimitRanges     map[string][]*corev1.LimitRange
+	PriorityClasses map[string]*schedulingv1.PriorityClass
+	// Unread says why, for each kind that is Unavailable.
+	Unread []error
+}
+
+// ReadFacts reads the facts about one namespace, or with "" about all.
+func ReadFacts(ctx context.Context, s *Source, namespace string) (*Facts, error) {
+	f := &Facts{}
+	var err error
+	f.Namespaces, err = index(ctx, s, Namespaces, Filter{Name: namespace}, func(m map[string]*corev1.Namespace, n *corev1.Namespace) {
+		m[n.Name] = n
+	})
+	if err := f.tolerate(err); err != nil {
+		return nil, err
+	}
+	f.LimitRanges, err = index(ctx, s, LimitRanges, Filter{Namespace: namespace}, func(m map[string][]*corev1.LimitRange, r *corev1.LimitRange) {
+		m[r.Namespace] = append(m[r.Namespace], r)
+	})
+	if err := f.tolerate(err); err != nil {
+		return nil, err
+	}
+	f.PriorityClasses, err = index(ctx, s, PriorityClasses, Filter{}, func(m map[string]*schedulingv1.PriorityClass, c *schedulingv1.PriorityClass) {
+		m[c.Name] = c
+	})
+	return f, f.tolerate(err)
+}
+
+// NamespaceLabels returns nil for a namespace that was not read.
+func (f *Facts) NamespaceLabels(name string) map[string]string {
+	if namespace := f.Namespaces[name]; namespace != nil {
+		return namespace.Labels
+	}
+	return nil
+}
+
+func (f *Facts) tolerate(err error) error {
+	if !Unavailable(err) {
+		return err
+	}
+	f.Unread = append(f.Unread, err)
+	return nil
+}
+
+func index[T, V any](ctx context.Context, s *Source, kind Kind[T], filter Filter, put func(map[string]V, *T)) (map[string]V, error) {
+	objects, err := List(ctx, s, kind, filter)
+	if err != nil {
+		return nil, err
+	}
+	m := make(map[string]V, len(objects))
+	for _, object := range objects {
+		put(m, object)
+	}
+	return m, nil
+}

@@ -1,0 +1,48 @@
+package cluster
+
+import (
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+)
+
+// Resource says where the API server keeps the objects of one kind.
+type Resource struct {
+	Group string
+	// Versions are tried in order, until one is served.
+	Versions     []string
+	Kind, Plural string
+	Namespaced   bool
+}
+
+// String is the name that kubectl and RBAC take.
+func (r Resource) String() string {
+	if r.Group == "" {
+		return r.Plural
+	}
+	return r.Plural + "." + r.Group
+}
+
+// Kind is a Resource whose objects are read into a T: the type from k8s.io/api, or any
+// struct with JSON tags.
+type Kind[T any] Resource
+
+var v1 = []string{"v1"}
+
+// The built-in kinds that commands read.
+var (
+	ConfigMaps      = Kind[corev1.ConfigMap]{"", v1, "ConfigMap", "configmaps", true}
+	LimitRanges     = Kind[corev1.LimitRange]{"", v1, "LimitRange", "limitranges", true}
+	Namespaces      = Kind[corev1.Namespace]{"", v1, "Namespace", "namespaces", false}
+	Nodes           = Kind[corev1.Node]{"", v1, "Node", "nodes", false}
+	Pods            = Kind[corev1.Pod]{"", v1, "Pod", "pods", true}
+	ResourceQuotas  = Kind[corev1.ResourceQuota]{"", v1, "ResourceQuota", "resourcequotas", true}
+	Deployments     = Kind[appsv1.Deployment]{appsv1.GroupName, v1, "Deployment", "deployments", true}
+	PriorityClasses = Kind[schedulingv1.PriorityClass]{schedulingv1.GroupName, v1, "PriorityClass", "priorityclasses", false}
+
+	MutatingWebhooks = Kind[admissionv1.MutatingWebhookConfiguration]{
+		admissionv1.GroupName, v1, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", false}
+	ValidatingWebhooks = Kind[admissionv1.ValidatingWebhookConfiguration]{
+		admissionv1.GroupName, v1, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", false}
+)
