@@ -1,0 +1,104 @@
+package fit
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Cluster is nodes and the pods on them.
+type Cluster struct {
+	Nodes []*Node
+
+	byName          map[string]*Node
+	namespaceLabels func(namespace string) map[string]string
+}
+
+// Node is a node and what its pods take from it.
+type Node struct {
+	*corev1.Node
+	Allocatable, Requested Resources
+
+	residents []resident
+	ports     []port
+}
+
+// resident is as much of a bound pod as can keep another pod away.
+type resident struct {
+	namespace    string
+	labels       labels.Set
+	terminating  bool
+	antiAffinity []term
+}
+
+// NewCluster returns a cluster of empty nodes. Affinity terms select namespaces by their labels.
+func NewCluster(nodes []*corev1.Node, namespaceLabels func(namespace string) map[string]string) *Cluster {
+	c := &Cluster{byName: make(map[string]*Node, len(nodes)), namespaceLabels: namespaceLabels}
+	for _, node := range nodes {
+		n := &Node{Node: node, Allocatable: Allocatable(node)}
+		c.Nodes = append(c.Nodes, n)
+		c.byName[node.Name] = n
+	}
+	return c
+}
+
+// Node returns the node of that name, or nil.
+func (c *Cluster) Node(name string) *Node { return c.byName[name] }
+
+// Free is what the node has left.
+func (n *Node) Free() Resources { return n.Allocatable.Minus(n.Requested) }
+
+// Add puts a pod on the node that it is bound to or nominated for, unless it has finished.
+func (c *Cluster) Add(pod *corev1.Pod) {
+	n := c.byName[cmp.Or(pod.Spec.NodeName, pod.Status.NominatedNodeName)]
+	if n == nil || Finished(pod) {
+		return
+	}
+	_, antiAffinity := requiredTerms(pod)
+	n.Requested = n.Requested.Plus(Requests(pod))
+	n.residents = append(n.residents, resident{pod.Namespace, pod.Labels, pod.DeletionTimestamp != nil, antiAffinity})
+	n.ports = append(n.ports, hostPorts(pod)...)
+}
+
+// Verdict says whether a pod fits on one node.
+type Verdict struct {
+	Node *Node
+	// Eligible is whether cordons, taints and selectors let the pod onto the node.
+	Eligible bool
+	// Obstacles is empty if the pod fits. Like the scheduler's message, it has the first obstacle
+	// only, or every resource that is short.
+	Obstacles []Obstacle
+}
+
+// Check tries a pod on every node. It does not look at volumes or resource claims.
+func (c *Cluster) Check(pod *corev1.Pod) []Verdict {
+	constraints, named := ConstraintsOf(pod), namedNodes(pod)
+	filters := []filter{portsFilter(pod), resourcesFilter(pod), c.spreadFilter(pod, constraints), c.affinityFilter(pod)}
+	verdicts := make([]Verdict, len(c.Nodes))
+	for i, n := range c.Nodes {
+		obstacles := constraints.obstacles(n.Node)
+		if named != nil && !named[n.Name] {
+			obstacles = []Obstacle{{Reason: Selector}}
+		}
+		eligible := obstacles == nil
+		for next := 0; obstacles == nil && next < len(filters); next++ {
+			obstacles = filters[next](n)
+		}
+		verdicts[i] = Verdict{n, eligible, obstacles}
+	}
+	return verdicts
+}
+
+// filter returns what keeps one pod off a node, or nil.
+type filter func(*Node) []Obstacle
+
+func resourcesFilter(pod *corev1.Pod) filter {
+	need := Requests(pod)
+	return func(n *Node) (obstacles []Obstacle) {
+		for _, name := range n.Free().Lacks(need) {
+			obstacles = append(obstacles, Obstacle{Insufficient, string(name)})
+		}
+		return obstacles
+	}
+}

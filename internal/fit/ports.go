@@ -1,0 +1,54 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const anyAddress = "0.0.0.0"
+
+type port struct {
+	address  string
+	number   int32
+	protocol corev1.Protocol
+}
+
+func (p port) collides(o port) bool {
+	return p.number == o.number && p.protocol == o.protocol &&
+		(p.address == o.address || p.address == anyAddress || o.address == anyAddress)
+}
+
+func hostPorts(pod *corev1.Pod) []port {
+	var ports []port
+	add := func(c *corev1.Container) {
+		for _, p := range c.Ports {
+			if p.HostPort > 0 {
+				ports = append(ports, port{cmp.Or(p.HostIP, anyAddress), p.HostPort, cmp.Or(p.Protocol, corev1.ProtocolTCP)})
+			}
+		}
+	}
+	for i := range pod.Spec.InitContainers {
+		if c := &pod.Spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			add(c)
+		}
+	}
+	for i := range pod.Spec.Containers {
+		add(&pod.Spec.Containers[i])
+	}
+	return ports
+}
+
+func portsFilter(pod *corev1.Pod) filter {
+	wanted := hostPorts(pod)
+	return func(n *Node) []Obstacle {
+		for _, p := range wanted {
+			if slices.ContainsFunc(n.ports, p.collides) {
+				return []Obstacle{{HostPort, fmt.Sprintf("%d/%s", p.number, p.protocol)}}
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,155 @@
+// Package fit works out what fits on which node, and why not, as kube-scheduler's filters do.
+package fit
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+)
+
+// Resources are amounts in the scheduler's units: millicores for CPU, and whole ones for the rest.
+type Resources struct {
+	CPU, Memory, Disk, Pods int64
+	// Other holds GPUs, huge pages and the like.
+	Other map[corev1.ResourceName]int64
+}
+
+// Requests is what a pod takes from a node, with its init containers, overhead and any resize under way.
+func Requests(pod *corev1.Pod) Resources {
+	r := fromList(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
+	r.Pods = 1
+	return r
+}
+
+// Limits is what the kubelet holds a pod to. Zero is no limit.
+func Limits(pod *corev1.Pod) Resources {
+	return fromList(resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}))
+}
+
+// Allocatable is what a node offers to pods.
+func Allocatable(node *corev1.Node) Resources {
+	return fromList(node.Status.Allocatable)
+}
+
+// SizeLimits is the sum over a pod's disk-backed emptyDirs, which the scheduler ignores.
+func SizeLimits(pod *corev1.Pod) int64 {
+	var total int64
+	for _, volume := range pod.Spec.Volumes {
+		if dir := volume.EmptyDir; dir != nil && dir.Medium == corev1.StorageMediumDefault && dir.SizeLimit != nil {
+			total = Sum(total, amount(*dir.SizeLimit, 0))
+		}
+	}
+	return total
+}
+
+// Finished reports whether a pod has ended, and so takes nothing from a node.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Sum adds two amounts, and stops at the largest: the API server accepts a request of 8Ei.
+func Sum(a, b int64) int64 {
+	if b > 0 && a > math.MaxInt64-b {
+		return math.MaxInt64
+	}
+	return a + b
+}
+
+// Get returns one amount.
+func (r Resources) Get(name corev1.ResourceName) int64 {
+	if field := r.field(name); field != nil {
+		return *field
+	}
+	return r.Other[name]
+}
+
+// Names lists the resources whose amount is above zero.
+func (r Resources) Names() []corev1.ResourceName {
+	names := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage, corev1.ResourcePods}
+	names = append(names, slices.Sorted(maps.Keys(r.Other))...)
+	return slices.DeleteFunc(names, func(name corev1.ResourceName) bool { return r.Get(name) <= 0 })
+}
+
+// Plus returns the sum.
+func (r Resources) Plus(o Resources) Resources {
+	return r.combine(o, Sum)
+}
+
+// Minus returns what is left, which is never below zero.
+func (r Resources) Minus(o Resources) Resources {
+	return r.combine(o, func(a, b int64) int64 { return max(a-b, 0) })
+}
+
+// Covers reports whether there is enough of everything.
+func (r Resources) Covers(need Resources) bool {
+	if need.CPU > r.CPU || need.Memory > r.Memory || need.Disk > r.Disk || need.Pods > r.Pods {
+		return false
+	}
+	for name, n := range need.Other {
+		if n > r.Other[name] {
+			return false
+		}
+	}
+	return true
+}
+
+// Lacks lists the resources of which there is less than is needed.
+func (r Resources) Lacks(need Resources) []corev1.ResourceName {
+	return slices.DeleteFunc(need.Names(), func(name corev1.ResourceName) bool { return need.Get(name) <= r.Get(name) })
+}
+
+func (r Resources) combine(o Resources, op func(a, b int64) int64) Resources {
+	result := Resources{op(r.CPU, o.CPU), op(r.Memory, o.Memory), op(r.Disk, o.Disk), op(r.Pods, o.Pods), maps.Clone(r.Other)}
+	for name, n := range o.Other {
+		result.set(name, op(r.Other[name], n))
+	}
+	return result
+}
+
+func (r *Resources) field(name corev1.ResourceName) *int64 {
+	switch name {
+	case corev1.ResourceCPU:
+		return &r.CPU
+	case corev1.ResourceMemory:
+		return &r.Memory
+	case corev1.ResourceEphemeralStorage:
+		return &r.Disk
+	case corev1.ResourcePods:
+		return &r.Pods
+	}
+	return nil
+}
+
+func (r *Resources) set(name corev1.ResourceName, n int64) {
+	if field := r.field(name); field != nil {
+		*field = n
+	} else if r.Other == nil {
+		r.Other = map[corev1.ResourceName]int64{name: n}
+	} else {
+		r.Other[name] = n
+	}
+}
+
+func fromList(list corev1.ResourceList) Resources {
+	var r Resources
+	for name, q := range list {
+		if name == corev1.ResourceCPU {
+			r.CPU = amount(q, resource.Milli)
+		} else {
+			r.set(name, amount(q, 0))
+		}
+	}
+	return r
+}
+
+// amount rounds up, as the scheduler does. Quantity's own conversion overflows silently.
+func amount(q resource.Quantity, scale resource.Scale) int64 {
+	if q.AsApproximateFloat64() >= math.MaxInt64*math.Pow10(int(scale)) {
+		return math.MaxInt64
+	}
+	return max(q.ScaledValue(scale), 0)
+}
