@@ -17,7 +17,7 @@ import (
 // Parsing a quantity takes time that grows with its exponent and its digits.
 const (
 	maxQuantityLength   = 100
-	maxQuantityExponent = 100
+	maxQuantityExponent = 1000
 )
 
 var boundedQuantities = json.WithUnmarshalers(json.UnmarshalFunc(decodeQuantity))

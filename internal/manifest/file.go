@@ -101,28 +101,37 @@ func manifestsIn(folder string) ([]string, error) {
 
 // Open reads one file, or standard input.
 func Open(path string, stdin io.Reader) (File, error) {
+	return OpenAtMost(path, stdin, MaxBytes)
+}
+
+// OpenAtMost is Open with a lower limit on the file's size.
+func OpenAtMost(path string, stdin io.Reader, limit int) (File, error) {
 	if path == Stdin {
-		return Read("stdin", stdin)
+		return read("stdin", stdin, limit)
 	}
 	f, err := os.Open(path)
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
-		return File{}, tooLarge(path)
+	if info, err := f.Stat(); err == nil && info.Size() > int64(limit) {
+		return File{}, tooLarge(path, limit)
 	}
-	return Read(path, f)
+	return read(path, f, limit)
 }
 
 // Read reads UTF-8, or UTF-16 with a byte-order mark. Messages call the input name.
 func Read(name string, r io.Reader) (File, error) {
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, MaxBytes+1), unicode.BOMOverride(transform.Nop)))
+	return read(name, r, MaxBytes)
+}
+
+func read(name string, r io.Reader, limit int) (File, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	switch {
 	case err != nil:
 		return File{}, fmt.Errorf("%s: %w", name, err)
-	case len(text) > MaxBytes:
-		return File{}, tooLarge(name)
+	case len(text) > limit:
+		return File{}, tooLarge(name, limit)
 	}
 	number := 0
 	for line := range bytes.Lines(text) {
@@ -133,6 +142,6 @@ func Read(name string, r io.Reader) (File, error) {
 	return File{Name: name, Text: text}, nil
 }
 
-func tooLarge(name string) error {
-	return fmt.Errorf("%s: larger than %d GiB; split it into several files", name, MaxBytes>>30)
+func tooLarge(name string, limit int) error {
+	return fmt.Errorf("%s: larger than the limit of %d MiB; split it into several files", name, limit>>20)
 }

@@ -17,7 +17,9 @@ const maxListDepth = 4
 // Object is one Kubernetes object of a file.
 type Object struct {
 	// Source says where the object is, such as "job.yaml:12" or "dump.json:1: items[3]".
-	Source           string
+	Source string
+	// Line is where the object's document starts.
+	Line             int
 	APIVersion, Kind string
 	Namespace, Name  string
 	// JSON is the object as written. The items of a typed List have no kind in it.
@@ -66,7 +68,7 @@ func (f File) Objects() ([]Object, error) {
 	}
 	var objects []Object
 	for _, d := range documents {
-		objects, err = appendObjects(objects, Object{Source: fmt.Sprintf("%s:%d", f.Name, d.line), JSON: d.json}, 0)
+		objects, err = appendObjects(objects, Object{Source: fmt.Sprintf("%s:%d", f.Name, d.line), Line: d.line, JSON: d.json}, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +124,7 @@ func appendObjects(objects []Object, o Object, depth int) ([]Object, error) {
 		return nil, fmt.Errorf("%s: Lists are nested more than %d deep; put the items in one List", o.Source, maxListDepth)
 	}
 	for i, raw := range head.Items {
-		item := Object{Source: fmt.Sprintf("%s: items[%d]", o.Source, i), Kind: itemKind, JSON: raw}
+		item := Object{Source: fmt.Sprintf("%s: items[%d]", o.Source, i), Line: o.Line, Kind: itemKind, JSON: raw}
 		if itemKind != "" {
 			item.APIVersion = o.APIVersion
 		}
