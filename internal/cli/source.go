@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/jobfit/jobfit/internal/cluster"
+	"github.com/jobfit/jobfit/internal/manifest"
+	"github.com/jobfit/jobfit/policy"
+)
+
+// sourceFlags are the flags of the commands that read a cluster, live or from dumps.
+type sourceFlags struct {
+	kube          kubeFlags
+	candidates    policyFlags
+	dumps         []string
+	allNamespaces bool
+}
+
+// addFlags adds the kubeconfig flags and -f.
+func (s *sourceFlags) addFlags(cmd *cobra.Command) {
+	s.kube.addFlags(cmd)
+	addFilesFlag(cmd, &s.dumps, "filename", "f", "read this `dump` from kubectl get -o yaml, and no cluster; a file, a folder or -; repeats")
+}
+
+// addNamespaceFlags adds -n and -A.
+func (s *sourceFlags) addNamespaceFlags(cmd *cobra.Command) {
+	s.kube.addNamespaceFlag(cmd, "namespace to look at (default: the context's, or all of a dump)")
+	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look at every namespace")
+}
+
+// addCandidateFlag adds -p.
+func (s *sourceFlags) addCandidateFlag(cmd *cobra.Command) {
+	addFilesFlag(cmd, &s.candidates.paths, "policy", "p", "candidate policy `file` or folder, or - for stdin, taken as if it were applied; repeats")
+}
+
+// namespace is the one to look at, or "" for all. As in kubectl, -A wins over -n.
+func (s *sourceFlags) namespace() (string, error) {
+	switch {
+	case s.allNamespaces:
+		return "", nil
+	case len(s.dumps) > 0:
+		return s.kube.namespaceFlag(), nil
+	}
+	return s.kube.namespace()
+}
+
+func (s *sourceFlags) open(streams genericiooptions.IOStreams) (*cluster.Source, error) {
+	if err := s.candidates.checkStdin(s.dumps); err != nil {
+		return nil, err
+	}
+	if len(s.dumps) > 0 {
+		objects, err := manifest.Load(s.dumps, streams.In)
+		return cluster.Dump(objects), err
+	}
+	config, err := s.kube.restConfig()
+	if errors.Is(err, errNoCluster) {
+		return nil, fmt.Errorf("%w, or name dumps with -f", err)
+	} else if err != nil {
+		return nil, err
+	}
+	source, err := cluster.Live(config)
+	if file, ok := streams.ErrOut.(*os.File); err == nil && ok && term.IsTerminal(int(file.Fd())) {
+		source.Progress = progressLine(file)
+	}
+	return source, err
+}
+
+// progressLine counts a long list on one line of a terminal, and wipes the line when the list ends.
+func progressLine(terminal io.Writer) func(cluster.Resource, int, bool) {
+	const wipe = "\r\x1b[K"
+	shown := false
+	return func(resource cluster.Resource, count int, done bool) {
+		if !done {
+			fmt.Fprintf(terminal, "%sReading %s: %d", wipe, resource, count)
+		} else if shown {
+			fmt.Fprint(terminal, wipe)
+		}
+		shown = !done
+	}
+}
+
+// policies loads the source's policies, and prints the warnings about them.
+func (s *sourceFlags) policies(ctx context.Context, source *cluster.Source, errOut io.Writer) (*policy.Set, error) {
+	var configMaps []corev1.ConfigMap
+	filter := cluster.Filter{Namespace: s.kube.policyNamespace, Labels: labels.Set{policy.LabelPolicy: "true"}}
+	err := cluster.Each(ctx, source, cluster.ConfigMaps, filter, func(configMap *corev1.ConfigMap) error {
+		configMaps = append(configMaps, *configMap)
+		return nil
+	})
+	return storedPolicies(configMaps, errOut), err
+}
+
+// withCandidates returns the policies as they would be after `kubectl apply` of -p, except that a
+// candidate also wins a queue that an older policy would keep: it is there to be tried.
+func (s *sourceFlags) withCandidates(ctx context.Context, current *policy.Set, streams genericiooptions.IOStreams) (*policy.Set, error) {
+	candidates, err := s.candidates.load(ctx, &s.kube, streams)
+	if err != nil {
+		return nil, err
+	}
+	merged := policy.NewSet(current.All()...)
+	for _, p := range candidates.All() {
+		merged.Delete(p.Name)
+	}
+	kept := policy.NewSet(merged.All()...)
+	for _, p := range candidates.All() {
+		oldest := *p
+		oldest.Created = metav1.Unix(0, 0)
+		for _, c := range kept.ConflictsWith(&oldest) {
+			printWarning(streams.ErrOut, fmt.Sprintf("candidate %s stands in for policy %s, which has the same queue; apply it under the name %[2]s",
+				p.Name, c.Loser.Name))
+		}
+		merged.Put(&oldest)
+	}
+	return merged, nil
+}
