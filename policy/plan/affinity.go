@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/jobfit/jobfit/policy"
+)
+
+const (
+	attract = "podAffinity"
+	repel   = "podAntiAffinity"
+
+	preferredList = "/preferredDuringSchedulingIgnoredDuringExecution"
+	fullWeight    = 100
+)
+
+// hint is a preferred pod affinity term of ours, with its JSON.
+type hint struct {
+	term corev1.WeightedPodAffinityTerm
+	json []byte
+}
+
+// newHint writes literal labels, because matchLabelKeys breaks a pod that is re-created.
+func newHint(weight int32, key string, values ...string) hint {
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{key: values[0]}}
+	if len(values) > 1 {
+		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values},
+		}}
+	}
+	term := corev1.WeightedPodAffinityTerm{Weight: weight, PodAffinityTerm: corev1.PodAffinityTerm{
+		LabelSelector: selector,
+		// Pods of other namespaces fill nodes too.
+		NamespaceSelector: &metav1.LabelSelector{},
+		TopologyKey:       corev1.LabelHostname,
+	}}
+	return hint{term, encode(term)}
+}
+
+// own returns the terms of one kind that the pod arrived with, or nil.
+func (a *affinity) own(kind string) *podAffinity {
+	switch {
+	case a == nil:
+		return nil
+	case kind == attract:
+		return a.PodAffinity
+	}
+	return a.PodAntiAffinity
+}
+
+func (p *planner) hasHint(kind string, h hint) bool {
+	own := p.spec.Affinity.own(kind)
+	return own != nil && slices.ContainsFunc(own.Preferred, func(t corev1.WeightedPodAffinityTerm) bool {
+		return equality.Semantic.DeepEqual(t.PodAffinityTerm, h.term.PodAffinityTerm)
+	})
+}
+
+func (p *planner) addPreferred(kind string, term []byte) {
+	own := p.spec.Affinity.own(kind)
+	p.appendTo("/spec/affinity/"+kind+preferredList,
+		missing(p.spec.Affinity != nil, own != nil, own != nil && len(own.Preferred) > 0), term)
+}
+
+// hasTerm looks through the pod's own terms of one kind. Softened ones do not count:
+// they were softened to let a hint win.
+func (p *planner) hasTerm(kind string, match func(corev1.PodAffinityTerm) bool) bool {
+	own := p.spec.Affinity.own(kind)
+	if own == nil {
+		return false
+	}
+	return slices.ContainsFunc(own.Preferred, func(t corev1.WeightedPodAffinityTerm) bool { return match(t.PodAffinityTerm) }) ||
+		slices.ContainsFunc(own.Required, func(t requiredTerm) bool { return match(t.term) && (kind != repel || !p.softens(t)) })
+}
+
+// selects reports whether a term selects a pod that is like this one, but of the given size class.
+func (p *planner) selects(term corev1.PodAffinityTerm, size string) bool {
+	twin := twinLabels{p, size}
+	// The API server adds "key notin (own value)" for each of these, after admission.
+	if slices.ContainsFunc(term.MismatchLabelKeys, twin.Has) {
+		return false
+	}
+	sameNamespace := len(term.Namespaces) == 0 && term.NamespaceSelector == nil ||
+		slices.Contains(term.Namespaces, p.in.Namespace) ||
+		term.NamespaceSelector != nil && matches(term.NamespaceSelector, p.namespaceLabels())
+	return sameNamespace && matches(term.LabelSelector, twin)
+}
+
+func (p *planner) namespaceLabels() labels.Set {
+	all := labels.Set{corev1.LabelMetadataName: p.in.Namespace}
+	maps.Copy(all, p.in.NamespaceLabels)
+	return all
+}
+
+func matches(selector *metav1.LabelSelector, l labels.Labels) bool {
+	s, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && s.Matches(l)
+}
+
+// twinLabels are the pod's labels with ours on top. They are no copy, since a pod may have
+// many labels and many terms.
+type twinLabels struct {
+	p    *planner
+	size string
+}
+
+func (t twinLabels) Lookup(key string) (string, bool) {
+	switch key {
+	case policy.LabelSize:
+		return t.size, true
+	case policy.LabelApplied:
+		return t.p.Policy.Name, true
+	}
+	value, ok := t.p.meta.Labels[key]
+	return value, ok
+}
+
+func (t twinLabels) Has(key string) bool {
+	_, ok := t.Lookup(key)
+	return ok
+}
+
+func (t twinLabels) Get(key string) string {
+	value, _ := t.Lookup(key)
+	return value
+}

@@ -1,0 +1,187 @@
+package plan
+
+import "sort"
+
+// goal is a value that a rule wants on the main container. The zero value wants nothing.
+type goal struct {
+	milli int64
+	why   string
+	// by is the LimitRange bound that moved the value, and formula is where it was before.
+	by      bound
+	formula int64
+}
+
+func (g goal) wanted() bool { return g.why != "" }
+
+func (g *goal) move(milli int64, by bound) {
+	if milli != g.milli {
+		g.milli, g.by = milli, by
+	}
+}
+
+// budget is a rule's request and limit for the main container.
+type budget struct {
+	resource resource
+	goals    [2]goal
+	// need is what the job will use. To meet a ratio, the limit is lowered no further.
+	need int64
+}
+
+// grant brings a budget within the namespace's LimitRanges and sets it. Where no value
+// satisfies them, the guard drops the result.
+func (p *planner) grant(b budget) {
+	r, req, lim := b.resource, &b.goals[request], &b.goals[limit]
+	old := p.main.pairs[r]
+	req.formula, lim.formula = req.milli, lim.milli
+	if req.wanted() {
+		if lim.wanted() || old[limit].exists() {
+			p.capAt(req, r, limit)
+		}
+		p.clamp(req, r, request)
+	}
+	requested := p.withGoals(b)[request].milli
+	// A limit that is removed would be filled in again, so it is raised to the request.
+	if !lim.wanted() && old[limit].origin == fromDefault && (old[limit].milli < requested || old[limit].text == "") {
+		milli := max(ceilTo(requested, r.step()), old[limit].milli)
+		*lim = goal{milli: milli, formula: milli, why: "the request, in place of a LimitRange's lower default"}
+		if milli == old[limit].milli {
+			lim.why = "a LimitRange's default"
+		}
+		b.need = milli
+	}
+	if lim.wanted() {
+		p.clamp(lim, r, limit)
+		if lim.milli < requested {
+			lim.move(requested, req.by)
+		}
+	}
+	p.meetRatios(&b)
+	for s, g := range b.goals {
+		p.reach(r, side(s), g)
+	}
+}
+
+func (p *planner) reach(r resource, s side, g goal) {
+	if !g.wanted() {
+		return
+	}
+	if g.milli <= 0 {
+		// Nothing is left under a Pod max. The smallest value lets the guard say so.
+		g.milli = r.step()
+	}
+	if g.milli != g.formula && g.by.exists() {
+		v := raised
+		if g.milli < g.formula {
+			v = lowered
+		}
+		p.warn(reasonLimitRange, v, r.String()+" "+s.String()+" "+r.format(g.formula)+" to "+r.format(g.milli)+" for "+g.by.text)
+		g.why += ", " + v.did + "from " + r.format(g.formula) + " for " + g.by.text
+	}
+	a := &p.main.pairs[r][s]
+	if a.origin != fromUser || a.milli != g.milli {
+		p.resize(p.main, r, s, g.milli, g.why)
+		a.origin = fromPolicy
+	}
+}
+
+func (p *planner) withGoals(b budget) pair {
+	values := p.main.pairs[b.resource]
+	for s, g := range b.goals {
+		if g.wanted() {
+			values[s] = amount{milli: g.milli, origin: fromPolicy}
+		}
+	}
+	return values
+}
+
+func (p *planner) clamp(g *goal, r resource, s side) {
+	ranges := &p.ranges[r]
+	if least := ranges.container.min; least.exists() {
+		g.move(max(g.milli, ceilTo(least.milli, r.step())), least)
+	}
+	if least := ranges.pod.min; least.exists() && !p.podLevel[r][s].exists() {
+		if total, others := p.totalWith(r, s, g.milli); total < least.milli {
+			g.move(ceilTo(least.milli-others, r.step()), least)
+		}
+	}
+	p.capAt(g, r, s)
+}
+
+// capAt lowers a goal to the most that the main container's request or limit may be.
+func (p *planner) capAt(g *goal, r resource, s side) {
+	ranges := &p.ranges[r]
+	if most := ranges.container.max; most.exists() && g.milli > most.milli {
+		g.move(floorTo(most.milli, r.step()), most)
+	}
+	if most := ranges.pod.max; most.exists() && !p.podLevel[r][s].exists() {
+		if _, others := p.totalWith(r, s, 0); g.milli > most.milli-others {
+			g.move(floorTo(max(most.milli-others, 0), r.step()), most)
+		}
+	}
+}
+
+// totalWith returns the pod's total if the main container had the given value, and what
+// runs beside the main container.
+func (p *planner) totalWith(r resource, s side, milli int64) (total, others int64) {
+	for i := range p.slots {
+		if c := &p.slots[i]; c != p.main && (!c.init || c.sidecar()) {
+			others = add(others, c.pairs[r][s].milli)
+		}
+	}
+	a := &p.main.pairs[r][s]
+	old := *a
+	*a = amount{milli: milli, origin: fromPolicy}
+	total, _ = p.total(r, s, amount.exists)
+	*a = old
+	return total, others
+}
+
+// meetRatios lowers the limit, and then raises the request, until every ratio holds.
+// It searches, because only the API server's own arithmetic says where that is.
+func (p *planner) meetRatios(b *budget) {
+	broken := p.brokenRatio(*b)
+	if !broken.exists() {
+		return
+	}
+	values, step := p.withGoals(*b), b.resource.step()
+	toward := func(s side, end int64) {
+		g := &b.goals[s]
+		start := g.milli
+		at := func(steps int) int64 {
+			if s == limit {
+				return max(start-int64(steps)*step, end)
+			}
+			return min(add(start, int64(steps)*step), end)
+		}
+		steps := sort.Search(int(max(start-end, end-start)/step+1), func(steps int) bool {
+			g.milli = at(steps)
+			return !p.brokenRatio(*b).exists()
+		})
+		g.milli = start
+		g.move(at(steps), broken)
+	}
+	if end := max(ceilTo(b.need, step), values[request].milli); b.goals[limit].wanted() && end < values[limit].milli {
+		toward(limit, end)
+	}
+	if end := p.withGoals(*b)[limit].milli; b.goals[request].wanted() && end > values[request].milli {
+		toward(request, end)
+	}
+}
+
+func (p *planner) brokenRatio(b budget) bound {
+	ranges, values := &p.ranges[b.resource], p.withGoals(b)
+	if !ranges.container.ratioHolds(values) {
+		return ranges.container.ratio
+	}
+	if !ranges.pod.ratio.exists() {
+		return bound{}
+	}
+	old := p.main.pairs[b.resource]
+	p.main.pairs[b.resource] = values
+	holds := ranges.pod.ratioHolds(p.podPair(b.resource))
+	p.main.pairs[b.resource] = old
+	if holds {
+		return bound{}
+	}
+	return ranges.pod.ratio
+}

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/jobfit/jobfit/policy"
+)
+
+// limitRanges is what all of a namespace's LimitRanges say about one resource.
+type limitRanges struct {
+	container, pod bounds
+	defaults       [2][]int64
+}
+
+type bounds struct{ min, max, ratio bound }
+
+// bound is the tightest of its kind.
+type bound struct {
+	milli int64
+	// text names the bound and its LimitRange, and is empty if there is none.
+	text string
+}
+
+func (b bound) exists() bool { return b.text != "" }
+
+func (p *planner) readLimitRanges() {
+	for _, lr := range p.in.LimitRanges {
+		for _, item := range lr.Spec.Limits {
+			for r := range resourceCount {
+				ranges := &p.ranges[r]
+				switch item.Type {
+				case corev1.LimitTypeContainer:
+					ranges.container.tighten(lr.Name, item, r)
+					for s, list := range [...]corev1.ResourceList{request: item.DefaultRequest, limit: item.Default} {
+						if q, ok := list[r.name()]; ok {
+							ranges.defaults[s] = append(ranges.defaults[s], milliOf(q))
+						}
+					}
+				case corev1.LimitTypePod:
+					ranges.pod.tighten(lr.Name, item, r)
+				}
+			}
+		}
+	}
+}
+
+func (b *bounds) tighten(owner string, item corev1.LimitRangeItem, r resource) {
+	keep := func(b *bound, list corev1.ResourceList, kind string, tighter func(a, b int64) int64) {
+		q, ok := list[r.name()]
+		if !ok {
+			return
+		}
+		next := bound{milliOf(q), "LimitRange " + owner + "'s " + string(item.Type) + " " + kind + " " + q.String()}
+		// Equal bounds go by name, so that the order of a watch does not show in records.
+		if !b.exists() || tighter(b.milli, next.milli) != b.milli || b.milli == next.milli && next.text < b.text {
+			*b = next
+		}
+	}
+	lower, higher := func(a, b int64) int64 { return min(a, b) }, func(a, b int64) int64 { return max(a, b) }
+	keep(&b.min, item.Min, "min", higher)
+	keep(&b.max, item.Max, "max", lower)
+	keep(&b.ratio, item.MaxLimitRequestRatio, "ratio", lower)
+}
+
+// milliOf stops short of the point where MilliValue overflows.
+func milliOf(q apiresource.Quantity) int64 {
+	const most = 8 * policy.MaxQuantity
+	if q.AsApproximateFloat64() > most/1000 {
+		return most
+	}
+	return max(q.MilliValue(), 0)
+}
+
+// broken returns the bound that the API server would reject these values for.
+func (b bounds) broken(values pair) bound {
+	req, lim := values[request], values[limit]
+	switch {
+	case b.min.exists() && (!req.exists() || req.milli < b.min.milli || lim.exists() && lim.milli < b.min.milli):
+		return b.min
+	case b.max.exists() && (!lim.exists() || lim.milli > b.max.milli || req.milli > b.max.milli):
+		return b.max
+	case !b.ratioHolds(values):
+		return b.ratio
+	}
+	return bound{}
+}
+
+// ratioHolds repeats the API server's float arithmetic, by which 1100/1000 is above 1.1.
+func (b bounds) ratioHolds(values pair) bool {
+	req, lim := values[request].milli, values[limit].milli
+	return !b.ratio.exists() || req > 0 && lim > 0 && float64(lim)/float64(req)*1000 <= float64(b.ratio.milli)
+}
+
+// podPair is what a LimitRange of type Pod is checked against.
+func (p *planner) podPair(r resource) (values pair) {
+	for s := range limit + 1 {
+		if milli, found := p.podTotal(r, s, amount.exists); found {
+			values[s] = amount{milli: milli, origin: fromUser}
+		}
+	}
+	return values
+}
+
+const limitRangerAnnotation = "kubernetes.io/limit-ranger"
+
+// markDefaults finds the values that a LimitRange filled in, or will.
+func (p *planner) markDefaults() {
+	listed := listedDefaults(p.meta.Annotations[limitRangerAnnotation])
+	if len(listed) == 0 && len(p.in.LimitRanges) == 0 {
+		return
+	}
+	// Each LimitRange overwrites the annotation, so with several it is incomplete.
+	several := len(p.in.LimitRanges) > 1
+	for i := range p.slots {
+		c := &p.slots[i]
+		for r := range resourceCount {
+			for s := range limit + 1 {
+				a, defaults := &c.pairs[r][s], p.ranges[r].defaults[s]
+				switch {
+				case !a.exists() && len(defaults) > 0:
+					// An earlier webhook added this container. Its defaults come after our patch.
+					*a = amount{milli: slices.Max(defaults), origin: fromDefault}
+				case !a.exists():
+				case listed[listedDefault{c.Name, r.String(), s.String()}], several && slices.Contains(defaults, a.milli):
+					a.origin = fromDefault
+				}
+			}
+		}
+	}
+}
+
+type listedDefault struct{ container, resource, side string }
+
+// listedDefaults reads "LimitRanger plugin set: cpu, memory request for container a; cpu limit for init container b".
+func listedDefaults(annotation string) map[listedDefault]bool {
+	clauses, ok := strings.CutPrefix(annotation, "LimitRanger plugin set: ")
+	if !ok {
+		return nil
+	}
+	listed := map[listedDefault]bool{}
+	for clause := range strings.SplitSeq(clauses, "; ") {
+		what, where, _ := strings.Cut(clause, " for ")
+		words := strings.Split(what, " ")
+		container := where[strings.LastIndexByte(where, ' ')+1:]
+		for _, name := range words[:len(words)-1] {
+			listed[listedDefault{container, strings.TrimSuffix(name, ","), words[len(words)-1]}] = true
+		}
+	}
+	return listed
+}

@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jobfit/jobfit/internal/text"
+	"github.com/jobfit/jobfit/policy"
+)
+
+const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
+// findMain picks the container that does the job's work.
+func (p *planner) findMain() {
+	containers, names := p.slots[:len(p.spec.Containers)], &p.Policy.Containers
+	pick := func(match func(name string) bool) bool {
+		i := slices.IndexFunc(containers, func(c slot) bool { return match(c.Name) })
+		if i >= 0 {
+			p.main, p.Main = &containers[i], containers[i].Name
+		}
+		return i >= 0
+	}
+	for i := range names.Main {
+		if pick(names.Main[i : i+1].Match) {
+			return
+		}
+	}
+	named, ok := p.meta.Annotations[defaultContainerAnnotation]
+	if !ok || !pick(func(name string) bool { return name == named }) {
+		pick(func(name string) bool { return !names.Ignore.Match(name) })
+	}
+}
+
+// hasMain skips the running rule if there is no main container.
+func (p *planner) hasMain() bool {
+	if p.main == nil {
+		p.skip(reasonNoMain, p.rule, "the policy ignores every container; name one in containers.main")
+	}
+	return p.main != nil
+}
+
+// need reads jobfit.io/cores or jobfit.io/memory. It is 0 if the pod has no such annotation,
+// or has one that cannot be used, for which the fault is given.
+func (p *planner) need(key string, r resource, example string) (milli int64, fault string) {
+	value, ok := p.meta.Annotations[key]
+	if !ok {
+		return 0, ""
+	}
+	milli, err := policy.ParseQuantity(strings.TrimSpace(value))
+	problem := ""
+	switch {
+	case err != nil:
+		problem = err.Error()
+	case milli == 0:
+		problem = "is zero"
+	case milli < r.step():
+		problem = "is under 1Mi"
+	default:
+		return milli, ""
+	}
+	return 0, key + " " + text.Quote(value) + " " + problem + "; write a value such as " + example
+}
+
+func (p *planner) neededCores() (int64, string) {
+	return p.need(policy.AnnotationCores, cpu, "8")
+}
+
+// countCores sets Cores. With a bad annotation it still counts the containers, for the size class.
+func (p *planner) countCores() {
+	var milli int64
+	if milli, p.coresFault = p.neededCores(); milli == 0 {
+		if milli = p.podLevel[cpu].cores(); milli == 0 {
+			milli = p.containerCores()
+		}
+	}
+	if milli > policy.MaxQuantity {
+		milli, p.coresFault = policy.MaxQuantity, "the pod's CPU is not a quantity from 0 to 1Pi"
+	}
+	p.Cores = policy.Cores(milli)
+}
+
+func (p *planner) containerCores() int64 {
+	names := &p.Policy.Containers
+	var together, inTurn int64
+	for i := range p.spec.Containers {
+		c := &p.slots[i]
+		cores := c.pairs[cpu].cores()
+		if c == p.main && cores == 0 {
+			cores = int64(policy.Core)
+		}
+		switch {
+		case c != p.main && names.Ignore.Match(c.Name):
+		case names.Sequential.Match(c.Name):
+			inTurn = max(inTurn, cores)
+		default:
+			together = add(together, cores)
+		}
+	}
+	return add(together, inTurn)
+}
+
+// cores is the limit, or the request where there is no limit.
+func (values pair) cores() int64 {
+	for _, s := range [...]side{limit, request} {
+		if a := values[s]; a.chosen() && a.milli > 0 {
+			return a.milli
+		}
+	}
+	return 0
+}

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	stdjson "encoding/json"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Pod is the part of a pod that the rules read. Decoding is most of a webhook's cost, so
+// nothing else is decoded. It is never encoded again, so no other field can be lost.
+type Pod struct {
+	Metadata podMetadata `json:"metadata"`
+	Spec     podSpec     `json:"spec"`
+}
+
+type podMetadata struct {
+	Name            string                  `json:"name"`
+	GenerateName    string                  `json:"generateName"`
+	Labels          map[string]string       `json:"labels"`
+	Annotations     map[string]string       `json:"annotations"`
+	OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+}
+
+type podSpec struct {
+	Containers            []container          `json:"containers"`
+	InitContainers        []container          `json:"initContainers"`
+	Volumes               []volume             `json:"volumes"`
+	Resources             *requirements        `json:"resources"`
+	RestartPolicy         corev1.RestartPolicy `json:"restartPolicy"`
+	ActiveDeadlineSeconds *int64               `json:"activeDeadlineSeconds"`
+	NodeName              string               `json:"nodeName"`
+	NodeSelector          map[string]string    `json:"nodeSelector"`
+	Affinity              *affinity            `json:"affinity"`
+	Tolerations           []corev1.Toleration  `json:"tolerations"`
+	SchedulerName         string               `json:"schedulerName"`
+	PriorityClassName     string               `json:"priorityClassName"`
+}
+
+type container struct {
+	Name          string               `json:"name"`
+	RestartPolicy corev1.RestartPolicy `json:"restartPolicy"`
+	Resources     *requirements        `json:"resources"`
+	Env           []envVar             `json:"env"`
+	VolumeMounts  []volumeMount        `json:"volumeMounts"`
+	VolumeDevices []volumeDevice       `json:"volumeDevices"`
+}
+
+// A nil pointer here and below tells the patch that the parent has to be made.
+type requirements struct {
+	Requests *quantities `json:"requests"`
+	Limits   *quantities `json:"limits"`
+}
+
+type quantities struct {
+	CPU     quantity `json:"cpu"`
+	Memory  quantity `json:"memory"`
+	Storage quantity `json:"ephemeral-storage"`
+}
+
+// quantity stays text until policy.ParseQuantity has bounded it.
+type quantity string
+
+// UnmarshalJSONFrom takes a number too, as in a manifest's `cpu: 1`.
+func (q *quantity) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	token, err := d.ReadToken()
+	if kind := token.Kind(); kind == '"' || kind == '0' {
+		*q = quantity(token.String())
+	}
+	return err
+}
+
+type envVar struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+type volumeMount struct {
+	MountPath string `json:"mountPath"`
+}
+
+type volumeDevice struct {
+	DevicePath string `json:"devicePath"`
+}
+
+type volume struct {
+	Name     string    `json:"name"`
+	EmptyDir *emptyDir `json:"emptyDir"`
+}
+
+type emptyDir struct {
+	Medium    string   `json:"medium"`
+	SizeLimit quantity `json:"sizeLimit"`
+}
+
+type affinity struct {
+	NodeAffinity    *corev1.NodeAffinity `json:"nodeAffinity"`
+	PodAffinity     *podAffinity         `json:"podAffinity"`
+	PodAntiAffinity *podAffinity         `json:"podAntiAffinity"`
+}
+
+type podAffinity struct {
+	Required  []requiredTerm                   `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+	Preferred []corev1.WeightedPodAffinityTerm `json:"preferredDuringSchedulingIgnoredDuringExecution"`
+}
+
+// requiredTerm keeps its JSON, so that a term can move with fields that we do not know.
+type requiredTerm struct {
+	term corev1.PodAffinityTerm
+	raw  []byte
+}
+
+func (t *requiredTerm) UnmarshalJSON(data []byte) error {
+	t.raw = append([]byte(nil), data...)
+	return json.Unmarshal(data, &t.term)
+}
+
+// DecodePod reads a pod's JSON.
+func DecodePod(data []byte) (*Pod, error) {
+	pod := &Pod{}
+	if err := json.Unmarshal(data, pod); err != nil {
+		return nil, fmt.Errorf("reading the pod: %w", err)
+	}
+	return pod, nil
+}
+
+// FromPod goes through JSON, so that a stored pod is read exactly as the webhook reads it.
+func FromPod(pod *corev1.Pod) (*Pod, error) {
+	slim := corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+	slim.ManagedFields = nil
+	data, err := stdjson.Marshal(&slim)
+	if err != nil {
+		return nil, fmt.Errorf("reading the pod: %w", err)
+	}
+	return DecodePod(data)
+}

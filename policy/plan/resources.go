@@ -1,0 +1,244 @@
+package plan
+
+import (
+	"math"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jobfit/jobfit/internal/text"
+	"github.com/jobfit/jobfit/policy"
+)
+
+type resource int
+
+const (
+	cpu resource = iota
+	memory
+	storage
+	resourceCount
+)
+
+func (r resource) name() corev1.ResourceName {
+	return [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}[r]
+}
+
+func (r resource) String() string { return string(r.name()) }
+
+// step is what results are rounded to.
+func (r resource) step() int64 {
+	if r == cpu {
+		return 1
+	}
+	return int64(policy.Mi)
+}
+
+func (r resource) format(milli int64) string {
+	if r == cpu {
+		return policy.Cores(milli).String()
+	}
+	return policy.Size(milli).String()
+}
+
+// exact is format for a patch, where a size that is not whole Mi must lose nothing.
+func (r resource) exact(milli int64) string {
+	switch {
+	case milli%r.step() == 0:
+		return r.format(milli)
+	case milli%1000 == 0:
+		return strconv.FormatInt(milli/1000, 10)
+	}
+	return strconv.FormatInt(milli, 10) + "m"
+}
+
+type side int
+
+const (
+	request side = iota
+	limit
+)
+
+func (s side) String() string { return [...]string{"request", "limit"}[s] }
+func (s side) field() string  { return [...]string{fieldRequests, fieldLimits}[s] }
+
+// origin says who is behind a value.
+type origin uint8
+
+const (
+	absent origin = iota
+	fromDefault
+	fromUser
+	fromPolicy
+)
+
+// unreadable stands for a quantity that is above the limit or no quantity at all.
+const unreadable = math.MaxInt64
+
+// amount is one request or limit, as the rules so far have left it.
+type amount struct {
+	milli int64
+	// text is empty for a default that a LimitRange has yet to fill in.
+	text    string
+	origin  origin
+	changed bool
+}
+
+func (a amount) exists() bool { return a.origin != absent }
+
+// chosen is whether the value counts. A LimitRange's default is nobody's choice.
+func (a amount) chosen() bool { return a.origin >= fromUser }
+
+// pair is a request and its limit.
+type pair [2]amount
+
+// slot is a container and its resources.
+type slot struct {
+	*container
+	index int
+	init  bool
+	pairs [resourceCount]pair
+}
+
+func (s *slot) sidecar() bool { return s.init && s.RestartPolicy == corev1.RestartPolicyAlways }
+
+func (s *slot) path() string {
+	if s.init {
+		return "/spec/initContainers/" + strconv.Itoa(s.index)
+	}
+	return "/spec/containers/" + strconv.Itoa(s.index)
+}
+
+func (r *requirements) list(s side) *quantities {
+	switch {
+	case r == nil:
+		return nil
+	case s == request:
+		return r.Requests
+	}
+	return r.Limits
+}
+
+func (r *requirements) read() (pairs [resourceCount]pair) {
+	for s := range limit + 1 {
+		if list := r.list(s); list != nil {
+			for res, q := range [...]quantity{cpu: list.CPU, memory: list.Memory, storage: list.Storage} {
+				pairs[res][s] = q.read()
+			}
+		}
+	}
+	return pairs
+}
+
+func (q quantity) read() amount {
+	if q == "" {
+		return amount{}
+	}
+	milli, err := policy.ParseQuantity(string(q))
+	if err != nil {
+		milli = unreadable
+	}
+	return amount{milli: milli, text: string(q), origin: fromUser}
+}
+
+// readResources lists the containers, then the init containers.
+func (p *planner) readResources() {
+	p.slots = make([]slot, 0, len(p.spec.Containers)+len(p.spec.InitContainers))
+	for kind, containers := range [...][]container{p.spec.Containers, p.spec.InitContainers} {
+		for i := range containers {
+			p.slots = append(p.slots, slot{&containers[i], i, kind == 1, containers[i].Resources.read()})
+		}
+	}
+	p.podLevel = p.spec.Resources.read()
+	p.readLimitRanges()
+	p.markDefaults()
+}
+
+// total adds the containers up as Kubernetes does: sidecars run beside everything that
+// starts after them, and other init containers run alone.
+func (p *planner) total(r resource, s side, counts func(amount) bool) (total int64, found bool) {
+	var running, sidecars, peak int64
+	for i := range p.slots {
+		c := &p.slots[i]
+		var milli int64
+		if a := c.pairs[r][s]; counts(a) {
+			milli, found = a.milli, true
+		}
+		switch {
+		case !c.init:
+			running = add(running, milli)
+		case c.sidecar():
+			sidecars = add(sidecars, milli)
+		default:
+			peak = max(peak, add(sidecars, milli))
+		}
+	}
+	return max(add(running, sidecars), peak), found
+}
+
+// podTotal is total, unless the pod has a pod-level value.
+func (p *planner) podTotal(r resource, s side, counts func(amount) bool) (int64, bool) {
+	if a := p.podLevel[r][s]; a.exists() {
+		return a.milli, true
+	}
+	return p.total(r, s, counts)
+}
+
+// resize remembers a container's values until the guard has passed the new ones.
+type resize struct {
+	slot     *slot
+	resource resource
+	was      pair
+}
+
+// resize sets one request or limit.
+func (p *planner) resize(c *slot, r resource, s side, milli int64, why string) {
+	p.resized = append(p.resized, resize{c, r, c.pairs[r]})
+	a, to := &c.pairs[r][s], r.exact(milli)
+	p.change(Change{Container: c.Name, Field: s.field() + "." + r.String(), From: a.text, To: to, Why: why})
+	if a.milli != milli || a.text == "" {
+		p.edit(edit{
+			"add", c.path() + "/resources/" + s.field() + "/" + r.String(), quote(to),
+			missing(c.Resources != nil, c.Resources.list(s) != nil),
+		})
+		a.milli, a.text, a.changed = milli, to, true
+	}
+}
+
+// readable skips the running rule for a container whose values cannot be calculated with.
+func (p *planner) readable(c *slot, r resource) bool {
+	for s, a := range c.pairs[r] {
+		if a.milli == unreadable {
+			p.skip(reasonQuantity, p.rule, c.Name+"'s "+r.String()+" "+side(s).String()+" "+notUsable(a.text))
+			return false
+		}
+	}
+	return true
+}
+
+func notUsable(value string) string {
+	return text.Quote(value) + " is not a quantity from 0 to 1Pi"
+}
+
+func (p *planner) qosClass() corev1.PodQOSClass {
+	some, all := false, true
+	judge := func(pairs *[resourceCount]pair) {
+		for _, values := range pairs[:storage] {
+			some = some || values[request].milli > 0 || values[limit].milli > 0
+			all = all && values[limit].milli > 0 && values[request].milli == values[limit].milli
+		}
+	}
+	if p.podLevel != [resourceCount]pair{} {
+		judge(&p.podLevel)
+	} else {
+		for i := range p.slots {
+			judge(&p.slots[i].pairs)
+		}
+	}
+	switch {
+	case !some:
+		return corev1.PodQOSBestEffort
+	case all:
+		return corev1.PodQOSGuaranteed
+	}
+	return corev1.PodQOSBurstable
+}

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+)
+
+// addAnnotations passes settings on to a neighbour, such as Volcano's queue.
+func addAnnotations(p *planner) {
+	wanted := p.scheduling().Annotations
+	if len(wanted) == 0 {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		p.addAnnotation(annotation{key, wanted[key]}, setByPolicy)
+	}
+}
+
+// evictionGuards are read by Cluster Autoscaler, Karpenter and the descheduler.
+var evictionGuards = []annotation{
+	{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+	{"karpenter.sh/do-not-disrupt", "true"},
+	{"descheduler.alpha.kubernetes.io/prefer-no-eviction", "true"},
+}
+
+// protectFromEviction keeps a job from losing days of work to a tidier cluster.
+func protectFromEviction(p *planner) {
+	if !p.scheduling().ProtectFromEviction {
+		return
+	}
+	for _, a := range evictionGuards {
+		if _, set := p.scheduling().Annotations[a.key]; !set {
+			p.addAnnotation(a, "protect from eviction")
+		}
+	}
+}
+
+func (p *planner) addAnnotation(a annotation, why string) {
+	if _, chosen := p.meta.Annotations[a.key]; !chosen {
+		p.change(Change{Field: fieldAnnotation + "." + a.key, To: shown(a.value), Why: why})
+		p.annotate(a.key, a.value)
+	}
+}

@@ -1,0 +1,40 @@
+package plan
+
+import "github.com/jobfit/jobfit/policy"
+
+// sizeCPU requests a little less than the job's cores, so that a node whose daemons take
+// some of its CPU still holds as many jobs as it has cores.
+func sizeCPU(p *planner) {
+	if p.Policy.CPU == nil || !p.hasMain() || !p.readable(p.main, cpu) {
+		return
+	}
+	old := p.main.pairs[cpu]
+	if !old.scalable() {
+		return
+	}
+	b := budget{resource: cpu, need: old[limit].milli}
+	if !old[limit].chosen() {
+		var fault string
+		if b.need, fault = p.neededCores(); fault != "" {
+			p.skip(reasonQuantity, p.rule, fault)
+		}
+		b.goals[limit] = goal{milli: b.need, why: policy.AnnotationCores}
+	}
+	if b.need > 0 {
+		b.goals[request] = b.scaled(p.Policy.CPU.RequestPercent)
+		p.grant(b)
+	}
+}
+
+// scalable is whether the request arrived absent or equal to its limit. Any other request
+// is the user's choice, and a launcher may have scaled it already.
+func (values pair) scalable() bool {
+	return !values[request].chosen() || values[limit].chosen() && values[request].milli == values[limit].milli
+}
+
+func (b budget) scaled(percent policy.Percent) goal {
+	return goal{
+		milli: whole(b.need).percent(percent).roundUp(b.resource.step()),
+		why:   b.resource.format(b.need) + " × " + percent.String(),
+	}
+}

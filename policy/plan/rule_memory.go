@@ -1,0 +1,62 @@
+package plan
+
+import "github.com/jobfit/jobfit/policy"
+
+// sizeMemory requests a share of what the job needs, and limits it with room to spare, so
+// that a leaking job dies before its node does.
+func sizeMemory(p *planner) {
+	m := p.Policy.Memory
+	if m == nil || !p.hasMain() || !p.readable(p.main, memory) {
+		return
+	}
+	old := p.main.pairs[memory]
+	need, fault := p.need(policy.AnnotationMemory, memory, "2000Mi")
+	if fault != "" {
+		p.skip(reasonQuantity, p.rule, fault)
+		return
+	}
+	if need == 0 && old[request].chosen() {
+		need = old[request].milli
+	}
+	// Nothing is built on a typing error such as 400m. The units rule warns of it.
+	if need < memory.step() {
+		return
+	}
+	b := budget{resource: memory, need: need}
+	if old.scalable() {
+		b.goals[request] = b.scaled(m.RequestPercent)
+		// Rounding alone must not lift the request above a limit such as 7.1Gi.
+		if lim := old[limit]; lim.chosen() && need <= lim.milli {
+			b.goals[request].milli = min(b.goals[request].milli, lim.milli)
+		}
+	}
+	if !old[limit].chosen() {
+		b.goals[limit] = memoryLimit(b, m)
+		if g := b.goals[limit]; g.wanted() && !old.scalable() && g.milli < old[request].milli {
+			b.goals[limit] = goal{milli: ceilTo(old[request].milli, memory.step()), why: "the request, which is more than " + g.why}
+		}
+	}
+	if b.goals != [2]goal{} {
+		p.grant(b)
+	}
+}
+
+func memoryLimit(b budget, m *policy.Memory) goal {
+	var byPercent, byHeadroom goal
+	if m.LimitPercent > 0 {
+		byPercent = b.scaled(m.LimitPercent)
+	}
+	if m.LimitHeadroom != nil {
+		byHeadroom = goal{
+			milli: ceilTo(b.need+int64(*m.LimitHeadroom), memory.step()),
+			why:   memory.format(b.need) + " + " + m.LimitHeadroom.String(),
+		}
+	}
+	switch {
+	case !byHeadroom.wanted():
+		return byPercent
+	case !byPercent.wanted():
+		return byHeadroom
+	}
+	return goal{milli: max(byHeadroom.milli, byPercent.milli), why: "max(" + byHeadroom.why + ", " + byPercent.why + ")"}
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+)
+
+// preferSmallNodes keeps small pods off the only nodes that large pods fit on.
+func preferSmallNodes(p *planner) {
+	nodes := p.scheduling().SmallNodes
+	if len(nodes) == 0 || p.Size != small {
+		return
+	}
+	term := corev1.PreferredSchedulingTerm{Weight: fullWeight}
+	for _, key := range slices.Sorted(maps.Keys(nodes)) {
+		term.Preference.MatchExpressions = append(term.Preference.MatchExpressions,
+			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{nodes[key]}})
+	}
+	var preferred []corev1.PreferredSchedulingTerm
+	own := p.nodeAffinity()
+	if own != nil {
+		preferred = own.PreferredDuringSchedulingIgnoredDuringExecution
+	}
+	switch {
+	case slices.ContainsFunc(preferred, func(t corev1.PreferredSchedulingTerm) bool {
+		return equality.Semantic.DeepEqual(t.Preference, term.Preference)
+	}):
+	case !p.mayRunOn(nodes) || slices.ContainsFunc(preferred, func(t corev1.PreferredSchedulingTerm) bool { return !allows(t.Preference, nodes) }):
+		p.skip(reasonContradiction, p.rule, "the pod asks for other nodes")
+	default:
+		p.change(Change{Field: fieldAffinity + ".nodeAffinity", To: labels.Set(nodes).String(), Why: "small pods prefer these nodes"})
+		p.appendTo("/spec/affinity/nodeAffinity"+preferredList, missing(p.spec.Affinity != nil, own != nil, len(preferred) > 0), encode(term))
+	}
+}
+
+// addNodeSelector is no hint, so it is left out where it would strand the pod for certain.
+func addNodeSelector(p *planner) {
+	wanted := p.scheduling().NodeSelector
+	if len(wanted) == 0 {
+		return
+	}
+	added := maps.Clone(wanted)
+	maps.DeleteFunc(added, func(key, _ string) bool {
+		_, chosen := p.spec.NodeSelector[key]
+		return chosen
+	})
+	switch {
+	case len(added) == 0:
+	case p.spec.NodeName != "":
+		p.skip(reasonContradiction, p.rule, "the pod names its node, whose kubelet might then refuse it")
+	case !p.mayRunOn(added):
+		p.skip(reasonContradiction, p.rule, "the pod's own node affinity rules those nodes out")
+	default:
+		for _, key := range slices.Sorted(maps.Keys(added)) {
+			p.change(Change{Field: fieldNodeSelector + "." + key, To: shown(added[key]), Why: setByPolicy})
+			p.setKey("/spec/nodeSelector", p.spec.NodeSelector, key, added[key])
+		}
+	}
+}
+
+func (p *planner) nodeAffinity() *corev1.NodeAffinity {
+	if p.spec.Affinity == nil {
+		return nil
+	}
+	return p.spec.Affinity.NodeAffinity
+}
+
+// mayRunOn reports whether what the pod requires leaves any node with these labels.
+func (p *planner) mayRunOn(nodeLabels map[string]string) bool {
+	if labels.Conflicts(p.spec.NodeSelector, nodeLabels) {
+		return false
+	}
+	own := p.nodeAffinity()
+	return own == nil || own.RequiredDuringSchedulingIgnoredDuringExecution == nil ||
+		slices.ContainsFunc(own.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms,
+			func(t corev1.NodeSelectorTerm) bool { return allows(t, nodeLabels) })
+}
+
+// allows judges a term by the given labels alone, since a node may have any others.
+func allows(term corev1.NodeSelectorTerm, nodeLabels map[string]string) bool {
+	known := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r corev1.NodeSelectorRequirement) bool {
+		_, ok := nodeLabels[r.Key]
+		return !ok
+	})
+	if len(known) == 0 {
+		return true
+	}
+	selector := corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: known}}}
+	ok, err := nodeaffinity.NewLazyErrorNodeSelector(&selector).Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}})
+	return ok && err == nil
+}

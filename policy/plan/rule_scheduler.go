@@ -1,0 +1,13 @@
+package plan
+
+import corev1 "k8s.io/api/core/v1"
+
+// setSchedulerName hands jobs to a batch scheduler. The default's name arrives filled in,
+// and is nobody's choice.
+func setSchedulerName(p *planner) {
+	name, old := p.scheduling().SchedulerName, p.spec.SchedulerName
+	if name != "" && name != corev1.DefaultSchedulerName && (old == "" || old == corev1.DefaultSchedulerName) {
+		p.change(Change{Field: fieldScheduler, From: old, To: name, Why: setByPolicy})
+		p.set("/spec/schedulerName", quote(name))
+	}
+}
