@@ -73,8 +73,30 @@ func encode[T corev1.WeightedPodAffinityTerm | corev1.PreferredSchedulingTerm | 
 	return data
 }
 
-// Patch names only the fields that change. Each value is a json.RawMessage.
-func (p *Plan) Patch() []jsonpatch.Operation {
+// PatchJSON is the JSON patch, or nil if nothing changes. It names only the fields that change.
+func (p *Plan) PatchJSON() []byte {
+	if len(p.edits) == 0 {
+		return nil
+	}
+	operations, size := p.operations(), 0
+	for _, e := range p.edits {
+		size += len(e.path) + len(e.value) + len(`{"op":"replace","path":"","value":{"":{"":[]}}},`)
+	}
+	// Operation's own encoder would parse each value again, at more than the cost of planning.
+	data := append(make([]byte, 0, size), '[')
+	for _, o := range operations {
+		data = append(append(append(data, `{"op":"`...), o.Operation...), `","path":`...)
+		data, _ = jsontext.AppendQuote(data, o.Path) // see quote
+		if value, ok := o.Value.(stdjson.RawMessage); ok {
+			data = append(append(data, `,"value":`...), value...)
+		}
+		data = append(data, "},"...)
+	}
+	data[len(data)-1] = ']'
+	return data
+}
+
+func (p *Plan) operations() []jsonpatch.Operation {
 	operations := make([]jsonpatch.Operation, len(p.edits))
 	made := map[string]bool{}
 	for i, e := range p.edits {
@@ -110,11 +132,7 @@ func (p *Plan) Apply(podJSON []byte) ([]byte, error) {
 	if len(p.edits) == 0 {
 		return podJSON, nil
 	}
-	data, err := stdjson.Marshal(p.Patch())
-	if err != nil {
-		return nil, fmt.Errorf("encoding the patch: %w", err)
-	}
-	patch, err := evanphx.DecodePatch(data)
+	patch, err := evanphx.DecodePatch(p.PatchJSON())
 	if err != nil {
 		return nil, fmt.Errorf("decoding the patch: %w", err)
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	stdjson "encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -67,8 +68,11 @@ type quantity string
 // UnmarshalJSONFrom takes a number too, as in a manifest's `cpu: 1`.
 func (q *quantity) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	token, err := d.ReadToken()
-	if kind := token.Kind(); kind == '"' || kind == '0' {
+	switch kind := token.Kind(); {
+	case kind == '"' || kind == '0':
 		*q = quantity(token.String())
+	case err == nil && kind != 'n':
+		return errors.New("not a quantity")
 	}
 	return err
 }

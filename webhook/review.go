@@ -1,0 +1,204 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/jobfit/jobfit/internal/text"
+	"github.com/jobfit/jobfit/policy"
+)
+
+const (
+	maxReviewBytes = 7 << 20
+	// maxDrainBytes is above the API server's 3 MiB with every byte escaped.
+	maxDrainBytes  = 32 << 20
+	maxPooledBytes = 1 << 20
+	// syncPatience is below the registration's timeout.
+	syncPatience = 3 * time.Second
+)
+
+var errTooLarge = errors.New("the review is larger than the limit of 7 MiB")
+
+// review is an AdmissionReview with only the fields that are read, and its object as a T.
+// Decoding it is most of a request's cost, so it is done once.
+type review[T any] struct {
+	Request request[T] `json:"request"`
+}
+
+type request[T any] struct {
+	UID  string `json:"uid"`
+	Kind struct {
+		Kind string `json:"kind"`
+	} `json:"kind"`
+	Namespace string                `json:"namespace"`
+	Operation admissionv1.Operation `json:"operation"`
+	DryRun    bool                  `json:"dryRun"`
+	Object    *T                    `json:"object"`
+}
+
+// response allows the object unless it has a Refusal.
+type response struct {
+	UID         string           `json:"uid"`
+	Allowed     bool             `json:"allowed"`
+	Refusal     *refusal         `json:"status,omitzero"`
+	Patch       []byte           `json:"patch,omitzero"`
+	PatchType   string           `json:"patchType,omitzero"`
+	Annotations auditAnnotations `json:"auditAnnotations,omitzero"`
+	Warnings    []string         `json:"warnings,omitzero"`
+}
+
+type refusal struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+// auditAnnotations appear in the API server's audit log, behind the webhook's name.
+type auditAnnotations struct {
+	Policy string `json:"policy,omitzero"`
+	Patch  string `json:"patch,omitzero"`
+}
+
+// The API server repeats no key, and looking for one would cost a fifth of decoding.
+var trustKeys = jsontext.AllowDuplicateNames(true)
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// handle serves one path. Whatever goes wrong, a review that has a uid is allowed, with a warning.
+func handle[T any](s *server, mux *http.ServeMux, path string, judge func(context.Context, *request[T]) (response, error)) {
+	latency := s.metrics.latency.WithLabelValues(path)
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		if !s.awaitSync(r.Context()) {
+			// An answer would pass for "nothing to change". This leaves it to the failurePolicy.
+			http.Error(w, "jobfit has not loaded its policies yet", http.StatusServiceUnavailable)
+			return
+		}
+		buffer := buffers.Get().(*bytes.Buffer)
+		defer release(buffer)
+		var in review[T]
+		var out response
+		err := recovering(s, func() (err error) {
+			if err = decode(r, buffer, &in); err == nil {
+				out, err = judge(r.Context(), &in.Request)
+			}
+			return err
+		})
+		if err != nil {
+			out = s.failed(path, in.Request.Namespace, err)
+		}
+		if out.UID = in.Request.UID; out.UID == "" {
+			refuse(w, err)
+			return
+		}
+		respond(w, buffer, &out)
+		latency.Observe(time.Since(start).Seconds())
+	})
+}
+
+func (s *server) awaitSync(ctx context.Context) bool {
+	if s.ready(nil) == nil {
+		return true
+	}
+	select {
+	case <-s.synced:
+		return true
+	case <-ctx.Done():
+	case <-time.After(syncPatience):
+	}
+	return false
+}
+
+func release(buffer *bytes.Buffer) {
+	if buffer.Cap() <= maxPooledBytes {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+}
+
+func recovering(s *server, run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error("panic", "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return run()
+}
+
+// decode finds the uid even of a review that it cannot read, so that the review can be allowed.
+func decode[T any](r *http.Request, buffer *bytes.Buffer, in *review[T]) error {
+	_, err := buffer.ReadFrom(io.LimitReader(r.Body, maxReviewBytes+1))
+	switch {
+	case err != nil:
+	case buffer.Len() > maxReviewBytes:
+		// The API server reads no answer before it has sent everything.
+		_, _ = io.CopyN(io.Discard, r.Body, maxDrainBytes)
+		err = errTooLarge
+	default:
+		err = json.Unmarshal(buffer.Bytes(), in, trustKeys)
+	}
+	switch {
+	case err != nil:
+		var head struct {
+			Request struct {
+				UID string `json:"uid"`
+			} `json:"request"`
+		}
+		_ = json.Unmarshal(buffer.Bytes(), &head, trustKeys, jsontext.AllowInvalidUTF8(true))
+		in.Request.UID = head.Request.UID
+	case in.Request.UID == "":
+		err = errors.New("the review has no request.uid")
+	case in.Request.Object == nil && in.Request.Operation == admissionv1.Create:
+		err = errors.New("the review has no request.object")
+	}
+	return err
+}
+
+func (s *server) failed(path, namespace string, err error) response {
+	mode := policy.Enforce
+	if s.AuditOnly || path == "/audit-pods" {
+		mode = policy.Audit
+	}
+	s.metrics.admissions.WithLabelValues("", string(mode), outcomeError).Inc()
+	s.Log.Error("left an object unchanged", "path", path, "namespace", text.Cut(namespace, 63), "error", text.Cut(err.Error(), 500))
+	var w warnings
+	w.add("left unchanged: " + text.Line(text.Cut(err.Error(), maxWarningBytes)))
+	return response{Warnings: w.list()}
+}
+
+// refuse is for what is no review at all, and so has no uid to answer to.
+func refuse(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	if errors.Is(err, errTooLarge) {
+		status = http.StatusRequestEntityTooLarge
+	}
+	http.Error(w, "cannot read the AdmissionReview: "+text.Line(text.Cut(err.Error(), 200)), status)
+}
+
+func respond(w http.ResponseWriter, buffer *bytes.Buffer, out *response) {
+	out.Allowed = out.Refusal == nil
+	if out.Patch != nil {
+		out.PatchType = string(admissionv1.PatchTypeJSONPatch)
+	}
+	buffer.Reset()
+	buffer.WriteString(`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":`)
+	// With invalid UTF-8 allowed, strings and bytes cannot fail to encode.
+	_ = json.MarshalWrite(buffer, out, trustKeys, jsontext.AllowInvalidUTF8(true))
+	buffer.WriteByte('}')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
+	// If the API server has hung up, there is nobody to tell.
+	_, _ = w.Write(buffer.Bytes())
+}
