@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-)
 
-const defaultPolicyNamespace = "jobfit-system"
+	"github.com/jobfit/jobfit/config"
+)
 
 // errNoCluster is what a command gets in place of kubectl's guess, localhost:8080.
 var errNoCluster = errors.New("no cluster is configured; pass --kubeconfig or set KUBECONFIG")
@@ -24,23 +24,28 @@ type kubeFlags struct {
 }
 
 func (k *kubeFlags) addFlags(cmd *cobra.Command) {
+	k.addConfigFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&k.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, else ~/.kube/config)")
-	flags.StringVar(&k.overrides.CurrentContext, "context", "", "kubeconfig context to use")
 	flags.StringVar(&k.overrides.AuthInfo.Impersonate, "as", "", "user or service account to impersonate")
 	flags.StringVar(&k.overrides.Timeout, "request-timeout", "1m", "how long to wait for one answer of the API server; 0 is for ever")
+	completeFlag(cmd, "as", cobra.NoFileCompletions)
+	completeFlag(cmd, "request-timeout", cobra.NoFileCompletions)
+}
+
+// addConfigFlags is for serve too, whose watches a timeout would cut.
+func (k *kubeFlags) addConfigFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&k.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, else ~/.kube/config, else the pod's own account)")
+	cmd.Flags().StringVar(&k.overrides.CurrentContext, "context", "", "kubeconfig context to use")
 	addPolicyNamespaceFlag(cmd, &k.policyNamespace)
 	completeFlag(cmd, "context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		// An unreadable kubeconfig has no contexts to offer.
 		config, _ := k.loader().RawConfig()
 		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 	})
-	completeFlag(cmd, "as", cobra.NoFileCompletions)
-	completeFlag(cmd, "request-timeout", cobra.NoFileCompletions)
 }
 
 func addPolicyNamespaceFlag(cmd *cobra.Command, namespace *string) {
-	cmd.Flags().StringVar(namespace, "policy-namespace", defaultPolicyNamespace, "namespace that jobfit runs in and reads policies from")
+	cmd.Flags().StringVar(namespace, "policy-namespace", config.DefaultNamespace, "namespace that jobfit runs in and reads policies from")
 	completeFlag(cmd, "policy-namespace", cobra.NoFileCompletions)
 }
 

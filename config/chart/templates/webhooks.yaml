@@ -1,0 +1,67 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "jobfit.registrationMetadata" . | nindent 2 }}
+webhooks:
+  - {{ include "jobfit.webhook" (list . "mutate-pods") | indent 4 | trim }}
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    reinvocationPolicy: IfNeeded
+    {{- include "jobfit.namespaces" (list . "enforce") | nindent 4 }}
+    {{- include "jobfit.pods" . | nindent 4 }}
+  {{- /* Audit never patches. It is listed here to see the pod at the point where enforce would. */}}
+  - {{ include "jobfit.webhook" (list . "audit-pods") | indent 4 | trim }}
+    failurePolicy: Ignore
+    {{- include "jobfit.namespaces" (list . "audit") | nindent 4 }}
+    {{- include "jobfit.pods" . | nindent 4 }}
+  - {{ include "jobfit.webhook" (list . "mutate-jobs") | indent 4 | trim }}
+    failurePolicy: Ignore
+    {{- include "jobfit.namespaces" (list . "enforce") | nindent 4 }}
+    sideEffects: NoneOnDryRun
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        operations: [CREATE]
+        scope: Namespaced
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "jobfit.registrationMetadata" . | nindent 2 }}
+webhooks:
+  {{- /* Always Ignore: policies must be writable before jobfit first starts, and while it is down. */}}
+  - {{ include "jobfit.webhook" (list . "validate-policies") | indent 4 | trim }}
+    failurePolicy: Ignore
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
+    objectSelector:
+      matchLabels:
+        jobfit.io/policy: "true"
+    sideEffects: None
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    {{- /* A bad policy can always lose its label or its finalizers. The selector also matches the old object. */}}
+    matchConditions:
+      - name: still-a-policy
+        expression: "has(object.metadata.labels) && 'jobfit.io/policy' in object.metadata.labels && object.metadata.labels['jobfit.io/policy'] == 'true'"
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+  - {{ include "jobfit.webhook" (list . "review-jobs") | indent 4 | trim }}
+    failurePolicy: Ignore
+    {{- include "jobfit.namespaces" (list . "enforce" "audit") | nindent 4 }}
+    sideEffects: NoneOnDryRun
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs, cronjobs]
+        operations: [CREATE]
+        scope: Namespaced
+    {{- /* Nobody reads the warnings that a controller gets. */}}
+    matchConditions:
+      - name: not-the-cronjob-controller
+        expression: "!has(request.userInfo.username) || request.userInfo.username != 'system:serviceaccount:kube-system:cronjob-controller'"

@@ -1,0 +1,72 @@
+# Build the image with `make image` and push it where your nodes can pull it.
+image:
+  repository: jobfit
+  tag: ""       # default: the chart's appVersion
+  digest: ""    # sha256:...; wins over the tag
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Policies by name: the content of policy.yaml, as a map or as text.
+policies: {}
+
+# Audit in every namespace, whatever its label says.
+auditOnly: false
+
+webhook:
+  # Fail refuses pods in enforce namespaces while jobfit does not answer.
+  failurePolicy: Ignore
+  timeoutSeconds: 5
+  # jobfit's own namespace is excluded as well, always.
+  excludeNamespaces: [kube-system]
+  # Register a jobfit that runs outside the cluster, and deploy none.
+  url: ""
+
+# Take certificates from cert-manager. By default jobfit makes its own.
+certManager:
+  enabled: false
+  # An issuer of yours that fills in ca.crt. By default the chart makes a CA.
+  issuerRef: {}
+
+# Render the Namespace too. With Helm, use --create-namespace instead.
+createNamespace: false
+
+replicas: 2
+podDisruptionBudget:
+  enabled: true
+resources:
+  requests: {cpu: 100m, memory: 64Mi, ephemeral-storage: 64Mi}
+  limits: {memory: 256Mi}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+# Replaces the default, which prefers a different node for each replica.
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+extraArgs: []
+
+# For an API server that cannot reach the pod network.
+hostNetwork: false
+ports:
+  webhook: 9443
+  metrics: 8080
+  probes: 8081
+
+networkPolicy:
+  enabled: false
+  # Lists of NetworkPolicy peers. An empty list allows every address.
+  webhookFrom: []
+  metricsFrom: []
+  apiServer: []
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}

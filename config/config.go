@@ -1,0 +1,108 @@
+// Package config holds the manifests that are rendered from the Helm chart, and fills in a user's values.
+package config
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/jobfit/jobfit/internal/text"
+)
+
+// The values that hack/generate.sh renders with.
+const (
+	DefaultNamespace = "jobfit-system"
+	DefaultImage     = "jobfit:dev"
+	renderedURL      = "https://localhost:9443"
+)
+
+var (
+	//go:embed default/jobfit.yaml
+	inCluster []byte
+	//go:embed external/jobfit.yaml
+	external []byte
+
+	imageReference = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@-]*$`)
+)
+
+// InCluster returns the manifests that run image in namespace.
+func InCluster(namespace, image string) ([]byte, error) {
+	if !imageReference.MatchString(image) || strings.Contains(image, "://") {
+		return nil, fmt.Errorf("image %s is not an image reference; write REGISTRY/NAME:TAG", text.Quote(image))
+	}
+	return fill(inCluster, namespace, DefaultImage, image)
+}
+
+// External returns the manifests that register a jobfit which listens at address, outside the cluster.
+func External(namespace, address string) ([]byte, error) {
+	base, err := baseURL(address)
+	if err != nil {
+		return nil, fmt.Errorf("URL %s %w; write https://HOST:PORT", text.Quote(address), err)
+	}
+	return fill(external, namespace, renderedURL, base)
+}
+
+// baseURL refuses what the API server would, and returns the URL that webhook paths are added to.
+func baseURL(address string) (string, error) {
+	u, err := url.Parse(address)
+	switch {
+	case !strings.HasPrefix(strings.ToLower(address), "https://"):
+		return "", errors.New("does not start with https://")
+	case err != nil:
+		return "", fmt.Errorf("is not valid: %w", errors.Unwrap(err))
+	case u.Hostname() == "":
+		return "", errors.New("has no host")
+	case u.User != nil || strings.ContainsAny(address, "?#"):
+		return "", errors.New("has a user, a query or a fragment")
+	}
+	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+		return "", errors.New("has a port outside 1 to 65535")
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
+
+// fill replaces the namespace, and the prefix from with to. It edits parsed values, so a user's text stays text.
+func fill(rendered []byte, namespace, from, to string) ([]byte, error) {
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, fmt.Errorf("namespace %s is not valid; use at most 63 lower-case letters, digits and dashes", text.Quote(namespace))
+	}
+	var out bytes.Buffer
+	decoder, encoder := yaml.NewDecoder(bytes.NewReader(rendered)), yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			err = encoder.Close()
+			return out.Bytes(), err
+		} else if err != nil {
+			return nil, err
+		}
+		walk(&document, func(n *yaml.Node) {
+			n.HeadComment = ""
+			if n.Value == DefaultNamespace {
+				n.Value, n.Style = namespace, yaml.DoubleQuotedStyle
+			} else if rest, ok := strings.CutPrefix(n.Value, from); ok {
+				n.Value, n.Style = to+rest, yaml.DoubleQuotedStyle
+			}
+		})
+		if err := encoder.Encode(&document); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func walk(n *yaml.Node, visit func(*yaml.Node)) {
+	visit(n)
+	for _, child := range n.Content {
+		walk(child, visit)
+	}
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Renders the static manifests from the chart. With --check, fails if they are stale.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case "${1:-}" in
+"" | --check) check=${1:-} ;;
+*) echo "usage: $0 [--check]" >&2; exit 2 ;;
+esac
+helm=${HELM:-$(go run ./test/cmd/tool helm)}
+stale=0
+
+# render FOLDER [HELM FLAG...]
+render() {
+  local file=config/$1/jobfit.yaml text
+  shift
+  # Blank lines and source comments differ between Helm versions.
+  text=$(
+    echo "# Rendered from config/chart by \`make generate\`. Do not edit."
+    "$helm" template jobfit config/chart --namespace jobfit-system --kube-version 1.34.0 \
+      --set createNamespace=true "$@" | sed -e '/^# Source: /d' -e '/^$/d'
+  )
+  if [[ -z $check ]]; then
+    echo "$text" >"$file"
+  elif ! diff -u "$file" - <<<"$text"; then
+    echo "$file is stale; run make generate" >&2
+    stale=1
+  fi
+}
+
+render default
+render cert-manager --set certManager.enabled=true
+render external --set webhook.url=https://localhost:9443
+exit $stale

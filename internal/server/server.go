@@ -1,0 +1,109 @@
+// Package server puts the webhook, its certificates, probes and metrics into one process.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/jobfit/jobfit/certs"
+	"github.com/jobfit/jobfit/webhook"
+)
+
+// Options are the flags of jobfit serve.
+type Options struct {
+	WebhookHost                  string
+	WebhookPort                  int
+	ProbeAddress, MetricsAddress string
+	PolicyNamespace              string
+	AuditOnly                    bool
+	ShutdownDelay                time.Duration
+	Certs                        certs.Options
+	Log                          *slog.Logger
+}
+
+// Run serves until the context ends, or until ShutdownDelay after drain is closed.
+func Run(ctx context.Context, config *rest.Config, o Options, drain <-chan struct{}) error {
+	logger := logr.FromSlogHandler(o.Log.Handler())
+	ctrllog.SetLogger(logger)
+	klog.SetLogger(logger)
+	o.Certs.Namespace, o.Certs.Log = o.PolicyNamespace, o.Log
+	watched := webhook.Watched(o.PolicyNamespace)
+	maps.Copy(watched, o.Certs.Watched())
+
+	var source certs.Source
+	mux := http.NewServeMux()
+	listener := ctrlwebhook.NewServer(ctrlwebhook.Options{
+		Host: o.WebhookHost, Port: o.WebhookPort, WebhookMux: mux,
+		TLSOpts: []func(*tls.Config){func(c *tls.Config) {
+			// HTTP/1.1 is what the API server speaks in a cluster.
+			c.GetCertificate, c.NextProtos, c.MinVersion = source, []string{"http/1.1"}, tls.VersionTLS12
+		}},
+	})
+	mgr, err := manager.New(config, manager.Options{
+		Cache: cacheOptions(watched), MapperProvider: staticMapper,
+		Metrics: metricsserver.Options{BindAddress: o.MetricsAddress}, HealthProbeBindAddress: o.ProbeAddress,
+	})
+	if err != nil {
+		return err
+	}
+	if source, err = certs.New(ctx, mgr, o.Certs); err != nil {
+		return err
+	}
+	handler, err := webhook.New(ctx, mgr, webhook.Options{AuditOnly: o.AuditOnly, Log: o.Log})
+	if err != nil {
+		return err
+	}
+	d := &drainer{next: handler}
+	mux.Handle("/", d)
+	if err := errors.Join(mgr.Add(listener), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("running", d.ready)); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-ctx.Done():
+		case <-drain:
+			o.Log.Info("draining", "delay", o.ShutdownDelay.String())
+			d.draining.Store(true)
+			time.AfterFunc(o.ShutdownDelay, stop)
+		}
+	}()
+	return mgr.Start(ctx)
+}
+
+// drainer keeps answering after SIGTERM, while the Service still sends requests.
+type drainer struct {
+	next     http.Handler
+	draining atomic.Bool
+}
+
+func (d *drainer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if d.draining.Load() {
+		// Otherwise the API server keeps the connection, and loses a request when we close it.
+		w.Header().Set("Connection", "close")
+	}
+	d.next.ServeHTTP(w, r)
+}
+
+func (d *drainer) ready(*http.Request) error {
+	if d.draining.Load() {
+		return errors.New("shutting down")
+	}
+	return nil
+}
