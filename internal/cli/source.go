@@ -63,14 +63,19 @@ func (s *sourceFlags) open(streams genericiooptions.IOStreams) (*cluster.Source,
 		objects, err := manifest.Load(s.dumps, streams.In)
 		return cluster.Dump(objects), err
 	}
+	return s.openLive(streams.ErrOut, "name dumps with -f")
+}
+
+// openLive takes what a user with no cluster can do instead.
+func (s *sourceFlags) openLive(errOut io.Writer, alternative string) (*cluster.Source, error) {
 	config, err := s.kube.restConfig()
 	if errors.Is(err, errNoCluster) {
-		return nil, fmt.Errorf("%w, or name dumps with -f", err)
+		return nil, fmt.Errorf("%w, or %s", err, alternative)
 	} else if err != nil {
 		return nil, err
 	}
 	source, err := cluster.Live(config)
-	if file, ok := streams.ErrOut.(*os.File); err == nil && ok && term.IsTerminal(int(file.Fd())) {
+	if file, ok := errOut.(*os.File); err == nil && ok && term.IsTerminal(int(file.Fd())) {
 		source.Progress = progressLine(file)
 	}
 	return source, err
@@ -98,13 +103,28 @@ func (s *sourceFlags) policies(ctx context.Context, source *cluster.Source, errO
 		configMaps = append(configMaps, *configMap)
 		return nil
 	})
+	if err == nil && len(configMaps) == 0 && !s.candidates.given() {
+		printWarning(errOut, fmt.Sprintf("namespace %s holds no policy; if jobfit runs in another, pass --policy-namespace", s.kube.policyNamespace))
+	}
 	return storedPolicies(configMaps, errOut), err
+}
+
+// readFacts goes on without what cannot be read, and says so.
+func readFacts(ctx context.Context, source *cluster.Source, namespace string, errOut io.Writer) (*cluster.Facts, error) {
+	facts, err := cluster.ReadFacts(ctx, source, namespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, unread := range facts.Unread {
+		printWarning(errOut, "going on without "+unread.Error())
+	}
+	return facts, nil
 }
 
 // withCandidates returns the policies as they would be after `kubectl apply` of -p, except that a
 // candidate also wins a queue that an older policy would keep: it is there to be tried.
-func (s *sourceFlags) withCandidates(ctx context.Context, current *policy.Set, streams genericiooptions.IOStreams) (*policy.Set, error) {
-	candidates, err := s.candidates.load(ctx, &s.kube, streams)
+func (s *sourceFlags) withCandidates(current *policy.Set, streams genericiooptions.IOStreams) (*policy.Set, error) {
+	candidates, err := s.candidates.load(s.kube.policyNamespace, streams)
 	if err != nil {
 		return nil, err
 	}

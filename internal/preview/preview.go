@@ -1,0 +1,125 @@
+// Package preview shows what jobfit would do to the pods of some manifests.
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/jobfit/jobfit/internal/cluster"
+	"github.com/jobfit/jobfit/internal/manifest"
+	"github.com/jobfit/jobfit/internal/workload"
+	"github.com/jobfit/jobfit/policy"
+	"github.com/jobfit/jobfit/policy/plan"
+)
+
+// Options say how to read the manifests.
+type Options struct {
+	// Namespace overrides the manifests' own, and DefaultNamespace is for those that have none.
+	Namespace, DefaultNamespace string
+	Queue                       string
+	// Facts are a cluster's. Those among the manifests go on top.
+	Facts cluster.Facts
+}
+
+// Result is one pod.
+type Result struct {
+	*workload.Admission
+	// Title is such as "Job/train".
+	Title, Namespace string
+	// Note says why the cluster would not do this today.
+	Note string
+}
+
+// Run plans every pod of the objects, in order. It also returns the objects that it has no use for.
+func Run(set *policy.Set, objects []manifest.Object, o Options) (results []Result, unused []manifest.Object, err error) {
+	facts, rest, err := readFacts(objects, o.Facts)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, object := range rest {
+		pods, err := workload.Pods(object)
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(pods) == 0 && !object.EmptyList {
+			unused = append(unused, object)
+		}
+		namespace := cmp.Or(o.Namespace, object.Namespace, o.DefaultNamespace)
+		for _, pod := range pods {
+			a, err := workload.Admit(set, pod, plan.Input{
+				Namespace: namespace, NamespaceLabels: facts.NamespaceLabels(namespace), Queue: o.Queue,
+				// A LimitRange that names no namespace was given for these pods.
+				LimitRanges:     slices.Concat(facts.LimitRanges[namespace], facts.LimitRanges[""]),
+				PriorityClasses: facts.PriorityClasses, AssumePriorityClasses: len(facts.PriorityClasses) == 0,
+			})
+			if err != nil {
+				return nil, nil, fmt.Errorf("%s: %w", object, err)
+			}
+			results = append(results, Result{a, title(object, pod), namespace, note(a.Plan, facts.Namespaces[namespace])})
+		}
+	}
+	return results, unused, nil
+}
+
+func readFacts(objects []manifest.Object, base cluster.Facts) (facts cluster.Facts, rest []manifest.Object, err error) {
+	facts = cluster.Facts{
+		Namespaces: map[string]*corev1.Namespace{}, LimitRanges: map[string][]*corev1.LimitRange{},
+		PriorityClasses: map[string]*schedulingv1.PriorityClass{},
+	}
+	maps.Copy(facts.Namespaces, base.Namespaces)
+	maps.Copy(facts.LimitRanges, base.LimitRanges)
+	maps.Copy(facts.PriorityClasses, base.PriorityClasses)
+	for _, o := range objects {
+		switch o.Group() + "/" + o.Kind {
+		case "/Namespace":
+			facts.Namespaces[o.Name] = &corev1.Namespace{}
+			err = manifest.Decode(o, facts.Namespaces[o.Name])
+		case "/LimitRange":
+			r := &corev1.LimitRange{}
+			others := slices.DeleteFunc(facts.LimitRanges[o.Namespace], func(old *corev1.LimitRange) bool { return old.Name == o.Name })
+			facts.LimitRanges[o.Namespace], err = append(others, r), manifest.Decode(o, r)
+		case schedulingv1.GroupName + "/PriorityClass":
+			facts.PriorityClasses[o.Name] = &schedulingv1.PriorityClass{}
+			err = manifest.Decode(o, facts.PriorityClasses[o.Name])
+		default:
+			rest = append(rest, o)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return facts, rest, err
+}
+
+func title(o manifest.Object, pod workload.Pod) string {
+	title := o.Kind + "/" + cmp.Or(o.Name, "(generated name)")
+	if pod.Part != "" {
+		title += "/" + pod.Part
+	}
+	return title
+}
+
+func note(p *plan.Plan, namespace *corev1.Namespace) string {
+	const only = ", so the cluster would only report this"
+	if p.Skip != "" {
+		return ""
+	}
+	if namespace != nil {
+		switch policy.Mode(namespace.Labels[policy.LabelMode]) {
+		case policy.Enforce:
+		case policy.Audit:
+			return "namespace " + namespace.Name + " is in audit mode" + only
+		default:
+			return "namespace " + namespace.Name + " has no label " + policy.LabelMode + ": enforce or audit, so jobfit would not be called"
+		}
+	}
+	if p.Policy.Mode == policy.Audit {
+		return "policy " + p.Policy.Name + " is in audit mode" + only
+	}
+	return ""
+}

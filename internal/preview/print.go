@@ -1,0 +1,61 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+	"sigs.k8s.io/yaml"
+
+	"github.com/jobfit/jobfit/internal/pretty"
+	"github.com/jobfit/jobfit/internal/text"
+	"github.com/jobfit/jobfit/policy/plan"
+)
+
+// Table says which policy was chosen and why, and shows each change with its arithmetic.
+func (r Result) Table() string {
+	var b strings.Builder
+	line := func(label, value string) { fmt.Fprintf(&b, "  %-8s%s\n", label+":", text.Line(value)) }
+	fmt.Fprintln(&b, text.Line(r.Title+" in namespace "+r.Namespace))
+	p := r.Plan
+	if p.Policy != nil {
+		line("Policy", p.Policy.Name+", chosen by "+p.Via)
+	}
+	switch {
+	case p.Skip != "":
+		line("Result", "left alone, because "+p.Skip.Explain())
+	case p.SecondPass:
+		line("Result", "sized before, so only its units are rounded")
+	case p.QoS != "":
+		line("QoS", p.QoS)
+	}
+	if r.Note != "" {
+		line("Note", r.Note)
+	}
+	if len(p.Changes) > 0 {
+		b.WriteString("\n" + ChangeTable(p.Changes))
+	}
+	return b.String()
+}
+
+// ChangeTable has one row for each change.
+func ChangeTable(changes []plan.Change) string {
+	table := pretty.NewTable("CONTAINER", "FIELD", "BEFORE", "AFTER", "WHY")
+	table.Indent = "  "
+	for _, c := range changes {
+		table.Row(cmp.Or(c.Container, "-"), c.Field, cmp.Or(c.From, "-"), cmp.Or(c.To, "-"), c.Why)
+	}
+	return table.String()
+}
+
+// Diff is a unified diff of the pod's YAML, and is empty for a pod that is left alone.
+func (r Result) Diff() (string, error) {
+	before, err := yaml.JSONToYAML(r.Before)
+	if err != nil {
+		return "", err
+	}
+	after, err := yaml.JSONToYAML(r.After)
+	name := text.Line(r.Namespace + "/" + r.Title)
+	return string(diff.Diff("before/"+name, before, "after/"+name, after)), err
+}
