@@ -71,7 +71,7 @@ type volume struct {
 
 type emptyDir struct {
 	Medium    string             `json:"medium,omitempty"`
-	SizeLimit *resource.Quantity `json:"sizeLimit,omitzero"`
+	SizeLimit *resource.Quantity `json:"sizeLimit,omitempty"`
 	Rest      rest               `json:",embed"`
 }
 

@@ -1,0 +1,173 @@
+package differential
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+var evictionKeys = []string{
+	"cluster-autoscaler.kubernetes.io/safe-to-evict",
+	"karpenter.sh/do-not-disrupt",
+	"descheduler.alpha.kubernetes.io/prefer-no-eviction",
+}
+
+func contains[V any](list []V, value V) bool {
+	return slices.ContainsFunc(list, func(v V) bool { return equality.Semantic.DeepEqual(v, value) })
+}
+
+// remove takes the last copy of a value out of a list, and reports whether there was one.
+func remove[V any](list *[]V, value V) bool {
+	for i, v := range slices.Backward(*list) {
+		if equality.Semantic.DeepEqual(v, value) {
+			*list = slices.Delete(*list, i, i+1)
+			return true
+		}
+	}
+	return false
+}
+
+// undoAdded removes an addition that is no duplicate.
+func undoAdded[V any](t *trial, rule string, list *[]V, before []V, value V) {
+	if !contains(before, value) && remove(list, value) {
+		t.reached[rule] = true
+	}
+}
+
+// undoEntries removes the policy's entries where the user set none.
+func (t *trial) undoEntries(rule string, in, before, entries map[string]string) {
+	for key, want := range entries {
+		_, had := before[key]
+		if value, has := in[key]; has && !had && value == want {
+			t.reached[rule] = true
+			delete(in, key)
+		}
+	}
+}
+
+func (t *trial) undoMetadata(pod *corev1.Pod) {
+	if size := pod.Labels[labelSize]; slices.Contains([]string{"small", "medium", "large"}, size) {
+		t.reached["size "+size] = true
+	} else {
+		t.violate(checkFields, "the size label is %q", size)
+	}
+	restore(pod.Labels, t.without.Labels, labelSize)
+	restore(pod.Labels, t.without.Labels, labelApplied)
+	restore(pod.Annotations, t.without.Annotations, annotationRecord)
+	t.undoEntries("annotations", pod.Annotations, t.without.Annotations, t.policy.Scheduling.Annotations)
+	if t.policy.Scheduling.ProtectFromEviction {
+		t.undoEntries("protectFromEviction", pod.Annotations, t.without.Annotations,
+			map[string]string{evictionKeys[0]: "false", evictionKeys[1]: "true", evictionKeys[2]: "true"})
+	}
+}
+
+func (t *trial) undoScheduling(pod *corev1.Pod) {
+	spec, before, rules := &pod.Spec, t.without.Spec, t.policy.Scheduling
+	t.undoEntries("nodeSelector", spec.NodeSelector, before.NodeSelector, rules.NodeSelector)
+	for _, toleration := range rules.Tolerations {
+		undoAdded(t, "tolerations", &spec.Tolerations, before.Tolerations, toleration)
+	}
+	if before.SchedulerName == corev1.DefaultSchedulerName && spec.SchedulerName == rules.SchedulerName {
+		t.reached["schedulerName"] = true
+		spec.SchedulerName = before.SchedulerName
+	}
+	if rules.ActiveDeadline != "" && before.ActiveDeadlineSeconds == nil && before.RestartPolicy != corev1.RestartPolicyAlways {
+		t.reached["activeDeadline"] = spec.ActiveDeadlineSeconds != nil
+		spec.ActiveDeadlineSeconds = nil
+	}
+	first := slices.IndexFunc(rules.PriorityClasses, func(r priorityRule) bool {
+		return labels.SelectorFromSet(r.PodLabels).Matches(labels.Set(t.pod.Labels))
+	})
+	unset := before.PriorityClassName == "" || slices.ContainsFunc(t.world.PriorityClasses, func(c schedulingv1.PriorityClass) bool {
+		return c.GlobalDefault && c.Name == before.PriorityClassName
+	})
+	if first >= 0 && unset && spec.PriorityClassName == rules.PriorityClasses[first].Name {
+		t.reached["priorityClasses"] = true
+		t.reached["global default class replaced"] = before.PriorityClassName != ""
+		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = before.PriorityClassName, before.Priority, before.PreemptionPolicy
+	}
+}
+
+// undoAffinity allows the documented hints, which are all preferences, and nothing else.
+func (t *trial) undoAffinity(pod *corev1.Pod) {
+	now, before, rules := filled(pod.Spec.Affinity), filled(t.without.Spec.Affinity), t.policy.Scheduling
+	toward, away := &now.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution, &now.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	if rules.SoftenAntiAffinity {
+		t.undoSoftening(now.PodAntiAffinity, before.PodAntiAffinity)
+	}
+	if rules.Placement == "pack" {
+		t.undoHints("pack", toward, len(before.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution), labelSize)
+	}
+	if rules.Placement == "spread" {
+		t.undoHints("spread", away, len(before.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution), labelApplied)
+	}
+	if rules.SeparateSizes {
+		t.undoHints("separateSizes", away, len(before.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution), labelSize)
+	}
+	nodes := &now.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	if own := len(before.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution); rules.SmallNodes != nil && pod.Labels[labelSize] == "small" && len(*nodes) == own+1 {
+		t.reached["smallNodes"] = true
+		*nodes = (*nodes)[:own]
+	}
+	if equality.Semantic.DeepEqual(now, before) {
+		pod.Spec.Affinity = t.without.Spec.Affinity
+	}
+}
+
+// filled returns a copy with no nil parts.
+func filled(affinity *corev1.Affinity) *corev1.Affinity {
+	all := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{}, PodAffinity: &corev1.PodAffinity{}, PodAntiAffinity: &corev1.PodAntiAffinity{}}
+	if affinity == nil {
+		return all
+	}
+	if affinity.NodeAffinity != nil {
+		affinity.NodeAffinity.DeepCopyInto(all.NodeAffinity)
+	}
+	if affinity.PodAffinity != nil {
+		affinity.PodAffinity.DeepCopyInto(all.PodAffinity)
+	}
+	if affinity.PodAntiAffinity != nil {
+		affinity.PodAntiAffinity.DeepCopyInto(all.PodAntiAffinity)
+	}
+	return all
+}
+
+// undoHints removes, after the user's own terms, those that select by one of jobfit's labels alone.
+func (t *trial) undoHints(rule string, terms *[]corev1.WeightedPodAffinityTerm, own int, label string) {
+	for i := len(*terms) - 1; i >= own; i-- {
+		term := (*terms)[i].PodAffinityTerm
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		if err != nil || term.TopologyKey != corev1.LabelHostname || term.NamespaceSelector == nil {
+			continue
+		}
+		requirements, _ := selector.Requirements()
+		if len(requirements) > 0 && !slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != label }) {
+			t.reached[rule] = true
+			*terms = slices.Delete(*terms, i, i+1)
+		}
+	}
+}
+
+// undoSoftening puts back each required term that selects the pod itself and has become a preference.
+func (t *trial) undoSoftening(now, before *corev1.PodAntiAffinity) {
+	required := &now.RequiredDuringSchedulingIgnoredDuringExecution
+	softened := []corev1.WeightedPodAffinityTerm{}
+	for i, term := range before.RequiredDuringSchedulingIgnoredDuringExecution {
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		preference := corev1.WeightedPodAffinityTerm{Weight: 1, PodAffinityTerm: term}
+		kept := i < len(*required) && equality.Semantic.DeepEqual((*required)[i], term)
+		if kept || i > len(*required) || err != nil || !selector.Matches(labels.Set(t.with.Labels)) ||
+			!contains(now.PreferredDuringSchedulingIgnoredDuringExecution, preference) {
+			continue
+		}
+		*required = slices.Insert(*required, i, term)
+		softened = append(softened, preference)
+	}
+	for _, preference := range softened {
+		undoAdded(t, "softenAntiAffinity", &now.PreferredDuringSchedulingIgnoredDuringExecution, before.PreferredDuringSchedulingIgnoredDuringExecution, preference)
+	}
+}
