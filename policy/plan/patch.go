@@ -68,7 +68,7 @@ func quote(s string) []byte {
 
 // encode uses encoding/json, for whose omitempty the Kubernetes types were written:
 // its successor would drop `namespaceSelector: {}`.
-func encode[T corev1.WeightedPodAffinityTerm | corev1.PreferredSchedulingTerm | corev1.Toleration](value T) []byte {
+func encode[T corev1.PodAffinityTerm | corev1.WeightedPodAffinityTerm | corev1.PreferredSchedulingTerm | corev1.Toleration](value T) []byte {
 	data, _ := stdjson.Marshal(value) // these types hold only strings and integers
 	return data
 }

@@ -12,6 +12,10 @@ func softenAntiAffinity(p *planner) {
 	if own == nil || !p.scheduling().SoftenAntiAffinity {
 		return
 	}
+	preferred := map[string]bool{}
+	for _, t := range own.Preferred {
+		preferred[string(encode(t.PodAffinityTerm))] = true
+	}
 	var softened []int
 	for i, t := range own.Required {
 		if p.softens(t) {
@@ -20,7 +24,10 @@ func softenAntiAffinity(p *planner) {
 				Field: fieldAffinity + "." + repel, From: "required", To: "preferred",
 				Why: "its term on " + t.term.TopologyKey + " selects the pod itself",
 			})
-			p.addPreferred(repel, []byte(`{"weight":1,"podAffinityTerm":`+string(t.raw)+`}`))
+			if key := string(encode(t.term)); !preferred[key] {
+				preferred[key] = true
+				p.addPreferred(repel, []byte(`{"weight":1,"podAffinityTerm":`+string(t.raw)+`}`))
+			}
 		}
 	}
 	const required = "/spec/affinity/" + repel + "/requiredDuringSchedulingIgnoredDuringExecution"

@@ -152,22 +152,27 @@ func (t *trial) undoHints(rule string, terms *[]corev1.WeightedPodAffinityTerm, 
 	}
 }
 
-// undoSoftening puts back each required term that selects the pod itself and has become a preference.
+// undoSoftening puts back each required term that selects the pod itself and is now among the preferences.
 func (t *trial) undoSoftening(now, before *corev1.PodAntiAffinity) {
 	required := &now.RequiredDuringSchedulingIgnoredDuringExecution
-	softened := []corev1.WeightedPodAffinityTerm{}
+	has := func(a *corev1.PodAntiAffinity, term corev1.PodAffinityTerm) bool {
+		return slices.ContainsFunc(a.PreferredDuringSchedulingIgnoredDuringExecution, func(p corev1.WeightedPodAffinityTerm) bool {
+			return equality.Semantic.DeepEqual(p.PodAffinityTerm, term)
+		})
+	}
+	var added []corev1.PodAffinityTerm
 	for i, term := range before.RequiredDuringSchedulingIgnoredDuringExecution {
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-		preference := corev1.WeightedPodAffinityTerm{Weight: 1, PodAffinityTerm: term}
 		kept := i < len(*required) && equality.Semantic.DeepEqual((*required)[i], term)
-		if kept || i > len(*required) || err != nil || !selector.Matches(labels.Set(t.with.Labels)) ||
-			!contains(now.PreferredDuringSchedulingIgnoredDuringExecution, preference) {
+		if kept || i > len(*required) || err != nil || !selector.Matches(labels.Set(t.with.Labels)) || !has(now, term) {
 			continue
 		}
-		*required = slices.Insert(*required, i, term)
-		softened = append(softened, preference)
+		*required, t.reached["softenAntiAffinity"] = slices.Insert(*required, i, term), true
+		if !has(before, term) && !contains(added, term) {
+			added = append(added, term)
+		}
 	}
-	for _, preference := range softened {
-		undoAdded(t, "softenAntiAffinity", &now.PreferredDuringSchedulingIgnoredDuringExecution, before.PreferredDuringSchedulingIgnoredDuringExecution, preference)
+	for _, term := range added {
+		remove(&now.PreferredDuringSchedulingIgnoredDuringExecution, corev1.WeightedPodAffinityTerm{Weight: 1, PodAffinityTerm: term})
 	}
 }

@@ -108,9 +108,10 @@ func (t *trial) undoPodLevel(pod *corev1.Pod) {
 	if pod.Spec.Resources == nil || t.without.Spec.Resources == nil {
 		return
 	}
+	reviewed := t.asReviewed().Spec.Resources.Requests
 	for name := range pod.Spec.Resources.Requests {
-		if _, had := t.without.Spec.Resources.Requests[name]; !had {
-			delete(pod.Spec.Resources.Requests, name)
+		if _, had := reviewed[name]; !had {
+			restore(pod.Spec.Resources.Requests, t.without.Spec.Resources.Requests, name)
 		}
 	}
 }
