@@ -49,8 +49,8 @@ func (c *converter) flag(key string, byDefault bool) bool {
 	v := c.take(key)
 	on, ok := v.boolean()
 	switch {
-	case v.kind == 'n' && byDefault:
-		c.warn(key, "null turns this off, as in Harvester; remove the key to turn it on")
+	case byDefault && (v.kind == 'n' || v.kind == '"' && v.text == ""):
+		c.warn(key, v.String()+" turns this off, as in Harvester; remove the key to turn it on")
 		return false
 	case v.unset():
 		return byDefault
@@ -71,6 +71,9 @@ func (c *converter) percent(key string, byDefault, least, most float64) float64 
 	v.text = strings.TrimSuffix(v.word(), "%")
 	n, ok := v.number()
 	switch {
+	case ok && n == 0 && key == keyMemoryLimit:
+		// That is how a site leaves the limit to the offset alone, and 100 has the same result.
+		return least
 	case !ok || n <= 0:
 		c.fail(key, v.String()+" is not a percentage; write a number such as "+formatNumber(byDefault))
 	case n < 10 && n != math.Trunc(n):
