@@ -1,0 +1,21 @@
+# Jobs of the LocalQueue named in queue get this policy.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kueue
+  namespace: jobfit-system
+  labels: {jobfit.io/policy: "true"}
+data:
+  policy.yaml: |
+    apiVersion: jobfit.io/v1
+    queue: research
+    # Kueue counts a Job's template, not its pods, so the disk goes there too.
+    # The ClusterQueue must cover ephemeral-storage, or these Jobs are never admitted.
+    jobTemplates: true
+    storage:
+      maxwdir: 10Gi       # for each core
+      coreCount: 1
+      offset: 1Gi
+      limitPercent: 120
+    scheduling:
+      placement: pack

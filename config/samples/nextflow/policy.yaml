@@ -1,0 +1,20 @@
+# A process picks this policy with the directive queue 'nextflow', which becomes the pod
+# label nextflow.io/queue.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: nextflow
+  namespace: jobfit-system
+  labels: {jobfit.io/policy: "true"}
+data:
+  policy.yaml: |
+    apiVersion: jobfit.io/v1
+    storage:
+      maxwdir: 10Gi       # for each of the process's cpus
+      coreCount: 1
+      offset: 1Gi
+      limitPercent: 150
+      existing: keep      # a disk directive wins; override would replace it
+    scheduling:
+      placement: pack
+      protectFromEviction: true   # no controller replaces these pods

@@ -1,0 +1,22 @@
+# REANA's jobs name no queue, so label the namespace they run in with jobfit.io/queue: reana.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: reana
+  namespace: jobfit-system
+  labels: {jobfit.io/policy: "true"}
+data:
+  policy.yaml: |
+    apiVersion: jobfit.io/v1
+    containers:
+      main: [job]         # Kerberos adds a second container
+    storage:
+      # The workspace is a shared volume, so this is for /tmp and logs. Jobs often state
+      # no CPU, so there is no coreCount: each gets the same.
+      maxwdir: 10Gi
+      limitPercent: 200
+    memory:
+      # With only a limit, a job would reserve all of it.
+      requestPercent: 75
+    scheduling:
+      placement: pack

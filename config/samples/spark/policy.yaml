@@ -1,0 +1,20 @@
+# An application picks this policy with spark.kubernetes.driver.label.jobfit.io/queue=spark,
+# and the same for spark.kubernetes.executor.label.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: spark
+  namespace: jobfit-system
+  labels: {jobfit.io/policy: "true"}
+data:
+  policy.yaml: |
+    apiVersion: jobfit.io/v1
+    # No cpu or memory section: Spark sizes the JVM and the pod together.
+    storage:
+      maxwdir: 20Gi       # shuffle and spill files, for each core
+      coreCount: 1
+      offset: 2Gi
+      limitPercent: 150
+    scheduling:
+      placement: pack
+      protectFromEviction: true   # a lost executor loses its shuffle files, and a lost driver everything

@@ -1,0 +1,17 @@
+# Volcano Jobs whose spec.queue is the one named in queue get this policy.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: volcano
+  namespace: jobfit-system
+  labels: {jobfit.io/policy: "true"}
+data:
+  policy.yaml: |
+    apiVersion: jobfit.io/v1
+    queue: realtime
+    storage:
+      # No maxwdir: a job's own sizeLimits say what it needs, and become a request that the scheduler sees.
+      offset: 1Gi
+      limitPercent: 110
+    scheduling:
+      placement: spread   # evens out the load, also under Volcano's binpack plugin
