@@ -161,7 +161,7 @@ func (f *fixture) repeater(path string) func() {
 // Allocations stand in for CPU, which a test must not time. Raise a ceiling only after `make bench`.
 func TestAllocationsPerReview(t *testing.T) {
 	f := newFixture(t, io.Discard)
-	for path, ceiling := range map[string]float64{"/mutate-pods": 1000, "/audit-pods": 1000} {
+	for path, ceiling := range map[string]float64{"/mutate-pods": 148, "/audit-pods": 165} {
 		require.NotEmpty(t, f.allowed(t, path, f.review))
 		assert.LessOrEqual(t, testing.AllocsPerRun(200, f.repeater(path)), ceiling, path)
 	}

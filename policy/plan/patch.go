@@ -21,7 +21,7 @@ type edit struct {
 }
 
 // typicalEdits sizes slices so that most plans never grow them.
-const typicalEdits = 12
+const typicalEdits = 10
 
 var (
 	escapeKey   = strings.NewReplacer("~", "~0", "/", "~1")

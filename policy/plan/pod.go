@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -24,30 +25,58 @@ type podMetadata struct {
 	Labels          map[string]string       `json:"labels"`
 	Annotations     map[string]string       `json:"annotations"`
 	OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+	ManagedFields   ignored                 `json:"managedFields"`
+}
+
+// ignored is for a large field: reading it as one value is faster than the decoder's own skipping.
+type ignored struct{}
+
+func (*ignored) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	_, err := d.ReadValue()
+	return err
+}
+
+// deferred is a list that most policies never look at, and so stays JSON until one does.
+type deferred[T any] []byte
+
+func (l *deferred[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	value, err := d.ReadValue()
+	if *l = deferred[T](value.Clone()); err == nil && value.Kind() != '[' && value.Kind() != 'n' {
+		return errors.New("not a list")
+	}
+	return err
+}
+
+// items has zero values for what is of the wrong type, which no API server sends.
+func (l deferred[T]) items() (items []T) {
+	if len(l) > 0 {
+		_ = json.Unmarshal(l, &items, jsonv1.ReportErrorsWithLegacySemantics(true))
+	}
+	return items
 }
 
 type podSpec struct {
-	Containers            []container          `json:"containers"`
-	InitContainers        []container          `json:"initContainers"`
-	Volumes               []volume             `json:"volumes"`
-	Resources             *requirements        `json:"resources"`
-	RestartPolicy         corev1.RestartPolicy `json:"restartPolicy"`
-	ActiveDeadlineSeconds *int64               `json:"activeDeadlineSeconds"`
-	NodeName              string               `json:"nodeName"`
-	NodeSelector          map[string]string    `json:"nodeSelector"`
-	Affinity              *affinity            `json:"affinity"`
-	Tolerations           []corev1.Toleration  `json:"tolerations"`
-	SchedulerName         string               `json:"schedulerName"`
-	PriorityClassName     string               `json:"priorityClassName"`
+	Containers            []container                 `json:"containers"`
+	InitContainers        []container                 `json:"initContainers"`
+	Volumes               []volume                    `json:"volumes"`
+	Resources             *requirements               `json:"resources"`
+	RestartPolicy         corev1.RestartPolicy        `json:"restartPolicy"`
+	ActiveDeadlineSeconds *int64                      `json:"activeDeadlineSeconds"`
+	NodeName              string                      `json:"nodeName"`
+	NodeSelector          map[string]string           `json:"nodeSelector"`
+	Affinity              *affinity                   `json:"affinity"`
+	Tolerations           deferred[corev1.Toleration] `json:"tolerations"`
+	SchedulerName         string                      `json:"schedulerName"`
+	PriorityClassName     string                      `json:"priorityClassName"`
 }
 
 type container struct {
-	Name          string               `json:"name"`
-	RestartPolicy corev1.RestartPolicy `json:"restartPolicy"`
-	Resources     *requirements        `json:"resources"`
-	Env           []envVar             `json:"env"`
-	VolumeMounts  []volumeMount        `json:"volumeMounts"`
-	VolumeDevices []volumeDevice       `json:"volumeDevices"`
+	Name          string                `json:"name"`
+	RestartPolicy corev1.RestartPolicy  `json:"restartPolicy"`
+	Resources     *requirements         `json:"resources"`
+	Env           deferred[envVar]      `json:"env"`
+	VolumeMounts  deferred[volumeMount] `json:"volumeMounts"`
+	VolumeDevices []volumeDevice        `json:"volumeDevices"`
 }
 
 // A nil pointer here and below tells the patch that the parent has to be made.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/jobfit/jobfit/policy"
 )
@@ -37,7 +38,7 @@ func ParseRecord(annotation string) (*Record, error) {
 // writeRecord reports whether there was room.
 func (p *planner) writeRecord() bool {
 	// The only error is invalid UTF-8, which decoding the pod and the policy has ruled out.
-	data, err := json.Marshal(&Record{recordVersion, p.Policy.Name, p.Via, p.QoS, p.Changes})
+	data, err := json.Marshal(&Record{recordVersion, p.Policy.Name, p.Via, p.QoS, p.Changes}, jsontext.AllowDuplicateNames(true))
 	p.annotate(policy.AnnotationRecord, string(data))
 	return err == nil && p.annotationsFit()
 }
@@ -81,10 +82,10 @@ func (p *planner) containerFields(has func(fieldAt)) {
 				}
 			}
 		}
-		for _, e := range c.Env {
+		for _, e := range c.Env.items() {
 			has(fieldAt{c.Name, fieldEnv, e.Name})
 		}
-		for _, m := range c.VolumeMounts {
+		for _, m := range c.VolumeMounts.items() {
 			has(fieldAt{c.Name, fieldMount, m.MountPath})
 		}
 	}
@@ -105,7 +106,7 @@ func (p *planner) podFields(has func(fieldAt)) {
 	for key := range p.spec.NodeSelector {
 		when(true, fieldNodeSelector, key)
 	}
-	for _, t := range p.spec.Tolerations {
+	for _, t := range p.spec.Tolerations.items() {
 		when(true, fieldToleration, tolerationName(t))
 	}
 	for _, kind := range [...]string{attract, repel} {

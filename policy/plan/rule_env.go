@@ -12,19 +12,20 @@ func addEnv(p *planner) {
 	if s == nil || s.Env == (policy.Env{}) || !p.hasMain() {
 		return
 	}
+	env := p.main.Env.items()
 	for side, name := range [...]string{request: s.Env.Request, limit: s.Env.Limit} {
 		// Whole Mi by now, unless rounding was skipped. Then the job must not count on more than it has.
 		if a := p.main.pairs[storage][side]; name != "" && a.chosen() && a.milli >= storage.step() && a.milli != unreadable {
-			p.setEnv(name, strconv.FormatInt(a.milli/storage.step(), 10), s.Override)
+			p.setEnv(env, name, strconv.FormatInt(a.milli/storage.step(), 10), s.Override)
 		}
 	}
 }
 
-func (p *planner) setEnv(name, value string, override bool) {
+func (p *planner) setEnv(env []envVar, name, value string, override bool) {
 	c := Change{Container: p.Main, Field: fieldEnv + "." + name, To: value, Why: "in MiB"}
 	entry := []byte(`{"name":` + string(quote(name)) + `,"value":"` + value + `"}`)
 	found := false
-	for i, old := range p.main.Env {
+	for i, old := range env {
 		if old.Name != name {
 			continue
 		}
@@ -37,6 +38,6 @@ func (p *planner) setEnv(name, value string, override bool) {
 	}
 	if !found {
 		p.change(c)
-		p.appendTo(p.main.path()+"/env", missing(len(p.main.Env) > 0), entry)
+		p.appendTo(p.main.path()+"/env", missing(len(env) > 0), entry)
 	}
 }

@@ -13,8 +13,8 @@ func addTolerations(p *planner) {
 	if len(wanted) == 0 {
 		return
 	}
-	seconds := map[corev1.Toleration]*int64{}
-	for _, t := range p.spec.Tolerations {
+	own, seconds := p.spec.Tolerations.items(), map[corev1.Toleration]*int64{}
+	for _, t := range own {
 		seconds[identity(t)] = t.TolerationSeconds
 	}
 	for _, t := range wanted {
@@ -34,7 +34,7 @@ func addTolerations(p *planner) {
 			to += ", " + string(t.Effect)
 		}
 		p.change(Change{Field: fieldToleration + "." + tolerationName(t), To: to, Why: setByPolicy})
-		p.appendTo("/spec/tolerations", missing(len(p.spec.Tolerations) > 0), encode(t))
+		p.appendTo("/spec/tolerations", missing(len(own) > 0), encode(t))
 	}
 }
 

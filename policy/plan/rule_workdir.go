@@ -11,10 +11,10 @@ func addWorkdir(p *planner) {
 	if p.Policy.Storage == nil || p.Policy.Storage.Workdir == nil || !p.hasMain() {
 		return
 	}
-	w := p.Policy.Storage.Workdir
+	w, mounts := p.Policy.Storage.Workdir, p.main.VolumeMounts.items()
 	taken := func(other string) bool { return path.Clean(other) == path.Clean(w.MountPath) }
 	if slices.ContainsFunc(p.spec.Volumes, func(v volume) bool { return v.Name == w.Volume }) ||
-		slices.ContainsFunc(p.main.VolumeMounts, func(m volumeMount) bool { return taken(m.MountPath) }) ||
+		slices.ContainsFunc(mounts, func(m volumeMount) bool { return taken(m.MountPath) }) ||
 		slices.ContainsFunc(p.main.VolumeDevices, func(d volumeDevice) bool { return taken(d.DevicePath) }) {
 		return
 	}
@@ -22,6 +22,6 @@ func addWorkdir(p *planner) {
 	p.change(Change{Field: fieldVolume + "." + w.Volume, To: "emptyDir", Why: "the work directory"})
 	p.appendTo("/spec/volumes", missing(len(p.spec.Volumes) > 0), []byte(`{"name":`+name+`,"emptyDir":{}}`))
 	p.change(Change{Container: p.Main, Field: fieldMount + "." + w.MountPath, To: w.Volume, Why: "the work directory"})
-	p.appendTo(p.main.path()+"/volumeMounts", missing(len(p.main.VolumeMounts) > 0),
+	p.appendTo(p.main.path()+"/volumeMounts", missing(len(mounts) > 0),
 		[]byte(`{"name":`+name+`,"mountPath":`+string(quote(w.MountPath))+`}`))
 }

@@ -45,7 +45,7 @@ spec:
 `
 
 func BenchmarkWebhookThroughTheAPIServer(b *testing.B) {
-	const podsPerTurn = 400
+	const podsPerTurn = 200
 	c := harness.New(b, harness.Options{APIServerFlags: map[string]string{
 		"feature-gates": "MutatingAdmissionPolicy=true", "runtime-config": "admissionregistration.k8s.io/v1beta1=true",
 	}})
@@ -76,8 +76,10 @@ func BenchmarkWebhookThroughTheAPIServer(b *testing.B) {
 		harness.Eventually(b, name, func() error { return create(i) })
 	}
 	rates := make([][]float64, len(spaces))
-	for range rounds {
-		for i := range spaces {
+	for round := range 2*rounds + 1 {
+		for turn := range spaces {
+			// The order rotates, because a turn pays for some of the garbage of the one before.
+			i := (round + turn) % len(spaces)
 			start := time.Now()
 			inParallel(b, podsPerTurn, func(int, *bytes.Buffer) error { return create(i) })
 			rates[i] = append(rates[i], podsPerTurn/time.Since(start).Seconds())

@@ -28,7 +28,10 @@ func main() {
 	ctrllog.SetLogger(logr.Discard())
 	http.Handle("/floor", floor([]byte(*patch)))
 	http.Handle("/textbook", &admission.Webhook{Handler: admission.HandlerFunc(textbook)})
-	log.Fatal(http.ListenAndServeTLS(*address, *cert, *key, nil))
+	// Like jobfit, and like any webhook in a cluster.
+	server := &http.Server{Addr: *address, Protocols: &http.Protocols{}}
+	server.Protocols.SetHTTP1(true)
+	log.Fatal(server.ListenAndServeTLS(*cert, *key))
 }
 
 // floor does the least that a webhook can: it finds the uid by byte scan, and returns a canned patch.
