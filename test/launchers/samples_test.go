@@ -1,0 +1,170 @@
+package launchers
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/jobfit/jobfit/policy"
+	"github.com/jobfit/jobfit/test/harness"
+)
+
+const samplesDir = "../../config/samples"
+
+type sample struct {
+	// containers has the sizes of every container of every pod, so a second budget would show.
+	containers map[string]string
+	// launch does the launcher's part, where no pod would come without it.
+	launch func(t *testing.T, namespace string)
+	// check looks at what is particular to the sample.
+	check func(t *testing.T, pod corev1.Pod)
+}
+
+var samples = map[string]sample{
+	"harvester": {
+		containers: map[string]string{"pilot": "cpu=7200m/8 memory=14109Mi/- disk=152000Mi/182400Mi"},
+		check: func(t *testing.T, pod corev1.Pod) {
+			pilot := pod.Spec.Containers[0]
+			assert.Contains(t, pilot.Env, corev1.EnvVar{Name: "storageRequestMiB", Value: "152000"})
+			assert.Contains(t, pilot.Env, corev1.EnvVar{Name: "storageLimitMiB", Value: "182400"})
+			assert.Contains(t, pilot.VolumeMounts, corev1.VolumeMount{Name: "pilot-dir", MountPath: "/pilotdir"})
+		},
+	},
+	"reana": {containers: map[string]string{"job": "memory=5453Mi/7271Mi disk=10240Mi/20480Mi"}},
+	"argo-workflows": {containers: map[string]string{
+		"init": "cpu=100m/- memory=64Mi/-",
+		"wait": "cpu=100m/- memory=64Mi/-",
+		"main": "cpu=2/- memory=4096Mi/- disk=21504Mi/32256Mi",
+	}},
+	"spark": {
+		containers: map[string]string{
+			"spark-kubernetes-driver":   "cpu=1/- memory=1408Mi/1408Mi disk=22528Mi/33792Mi",
+			"spark-kubernetes-executor": "cpu=4/- memory=9011Mi/9011Mi disk=83968Mi/125952Mi",
+		},
+		check: func(t *testing.T, pod corev1.Pod) {
+			assert.Equal(t, "false", pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"])
+		},
+	},
+	"tekton": {containers: map[string]string{
+		"place-tools":      "",
+		"step-clone":       "cpu=1/- disk=21504Mi/32256Mi", // 1Gi + 5Gi × the 4 cores of step-build
+		"step-build":       "cpu=4/- memory=4096Mi/-",
+		"step-test":        "cpu=2/- memory=2048Mi/-",
+		"sidecar-database": "cpu=500m/-",
+	}},
+	"gitlab-runner": {containers: map[string]string{
+		"build":  "cpu=1/2 memory=4096Mi/4096Mi disk=18432Mi/27648Mi",
+		"helper": "cpu=250m/- memory=128Mi/-",
+		"svc-0":  "cpu=1/- memory=1024Mi/-",
+	}},
+	"airflow": {containers: map[string]string{
+		"base":                 "cpu=500m/- memory=1024Mi/1536Mi disk=3072Mi/4608Mi",
+		"airflow-xcom-sidecar": "cpu=1m/- memory=10Mi/-",
+	}},
+	"nextflow": {containers: map[string]string{
+		"nf-3fa81c": "cpu=6/- memory=12288Mi/12288Mi disk=62464Mi/93696Mi",
+		"nf-90d2e7": "cpu=2/- memory=4096Mi/4096Mi disk=204800Mi/204800Mi",
+	}},
+	"snakemake": {containers: map[string]string{"snakemake": "cpu=3800m/- memory=7630Mi/9537Mi disk=47684Mi/71526Mi"}},
+	"jupyterhub": {
+		containers: map[string]string{"notebook": "cpu=500m/2 memory=1229Mi/4096Mi disk=5120Mi/20480Mi"},
+		check: func(t *testing.T, pod corev1.Pod) {
+			assert.Equal(t, "1Gi", pod.Spec.Volumes[1].EmptyDir.SizeLimit.String())
+		},
+	},
+	"kueue": {containers: map[string]string{"simulate": kueueSizes}, launch: admitAsKueue},
+	"volcano": {
+		containers: map[string]string{"worker": "cpu=500m/- memory=2048Mi/- disk=30720Mi/33792Mi"},
+		check: func(t *testing.T, pod corev1.Pod) {
+			assert.Nil(t, pod.Spec.Volumes[0].EmptyDir.SizeLimit)
+			assert.Len(t, pod.Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution, 1)
+		},
+	},
+}
+
+const kueueSizes = "cpu=4/- memory=8192Mi/- disk=41984Mi/50381Mi"
+
+// admitAsKueue checks the template, which is all that Kueue counts, and then resumes the Job.
+func admitAsKueue(t *testing.T, namespace string) {
+	c := shared.Get(t)
+	var job batchv1.Job
+	require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "simulate"}, &job))
+	assert.Equal(t, kueueSizes, sizes(job.Spec.Template.Spec.Containers[0]))
+	kubectl(t, "apply", "-n", namespace, "-f", filepath.Join(samplesDir, "kueue", "pod.yaml"))
+
+	patch := client.MergeFrom(job.DeepCopy())
+	job.Spec.Suspend, job.Spec.Template.Labels["kueue.x-k8s.io/local-queue-name"] = new(false), "research"
+	require.NoError(t, c.Client.Patch(t.Context(), &job, patch))
+}
+
+func TestEverySampleIsTested(t *testing.T) {
+	folders, err := os.ReadDir(samplesDir)
+	require.NoError(t, err)
+	var names []string
+	for _, folder := range folders {
+		names = append(names, folder.Name())
+	}
+	assert.Equal(t, slices.Sorted(maps.Keys(samples)), names)
+}
+
+func policyFlags(flag string) []string {
+	var args []string
+	for name := range samples {
+		args = append(args, flag, filepath.Join(samplesDir, name, "policy.yaml"))
+	}
+	return args
+}
+
+func TestSamplePoliciesAreValidTogether(t *testing.T) {
+	out := harness.CLI(t.Context(), "", append([]string{"validate"}, policyFlags("-p")...)...)
+	assert.Zero(t, out.Code)
+	assert.Contains(t, out.Stdout+out.Stderr, "12 valid policies")
+	assert.NotContains(t, strings.ToLower(out.Stderr), "warning")
+}
+
+func TestSamples(t *testing.T) {
+	c := shared.Get(t)
+	assert.Empty(t, kubectl(t, append([]string{"apply"}, policyFlags("-f")...)...).Stderr)
+	for name := range samples {
+		require.NoError(t, c.SetNamespace(t.Context(), name+"-sample", policy.Enforce, ""))
+	}
+	// The namespaces that some samples bring go first, so that jobfit knows their queues in time.
+	kubectl(t, "apply", "--recursive", "-f", samplesDir, "--selector", policy.LabelMode)
+	require.NoError(t, c.Sync(t.Context()))
+
+	for name, s := range samples {
+		t.Run(name, func(t *testing.T) {
+			namespace := name + "-sample"
+			out := kubectl(t, "apply", "-n", namespace, "-f", filepath.Join(samplesDir, name, "pod.yaml"))
+			assert.NotContains(t, out.Stderr, "jobfit")
+			if s.launch != nil {
+				s.launch(t, namespace)
+			}
+			_, err := c.AwaitPod(t.Context(), namespace, nil)
+			require.NoError(t, err)
+			var pods corev1.PodList
+			require.NoError(t, c.Client.List(t.Context(), &pods, client.InNamespace(namespace)))
+
+			got := map[string]string{}
+			for _, pod := range pods.Items {
+				assert.Equal(t, name, pod.Labels[policy.LabelApplied])
+				for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+					got[container.Name] = sizes(container)
+				}
+				if s.check != nil {
+					s.check(t, pod)
+				}
+			}
+			assert.Equal(t, s.containers, got)
+		})
+	}
+}
