@@ -3,6 +3,8 @@ package harness
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -140,6 +142,16 @@ func (s *Server) AwaitReady(ctx context.Context) error {
 		return fmt.Errorf("jobfit did not start: %w\n%s", errors.Join(err, s.err), tail(s.log))
 	}
 	return nil
+}
+
+// Certificate makes a new connection, and returns what the server shows.
+func (s *Server) Certificate(config *tls.Config) (*x509.Certificate, error) {
+	connection, err := tls.Dial("tcp", s.Address, config)
+	if err != nil {
+		return nil, err
+	}
+	defer connection.Close()
+	return connection.ConnectionState().PeerCertificates[0], nil
 }
 
 // Metrics is the text of /metrics.

@@ -1,0 +1,82 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/jobfit/jobfit/internal/manifest"
+	"github.com/jobfit/jobfit/policy"
+	"github.com/jobfit/jobfit/test/harness"
+)
+
+func read(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestAlerts(t *testing.T) {
+	run(t, "promtool", "test", "rules", "testdata/alerts_test.yaml")
+	rendered := run(t, "helm", "template", chart, "-s", "templates/monitoring.yaml", "--set", "prometheusRule.enabled=true,serviceMonitor.enabled=true").Stdout
+	objects, err := manifest.File{Text: []byte(rendered)}.Objects()
+	require.NoError(t, err)
+	require.Len(t, objects, 2)
+	for _, o := range objects {
+		want := []byte(`{"selector":{"matchLabels":{"app.kubernetes.io/name":"jobfit"}},"endpoints":[{"port":"metrics","interval":"30s"}]}`)
+		if o.Kind == "PrometheusRule" {
+			want, err = yaml.YAMLToJSON([]byte(read(t, chart+"/files/alerts.yaml")))
+		}
+		var got struct{ Spec json.RawMessage }
+		require.NoError(t, errors.Join(err, json.Unmarshal(o.JSON, &got)))
+		assert.JSONEq(t, string(want), string(got.Spec))
+	}
+	for _, alert := range regexp.MustCompile(`Jobfit\w+`).FindAllString(rendered, -1) {
+		assert.Contains(t, read(t, "../../docs/operations.md"), "`"+alert+"`")
+	}
+}
+
+func TestDashboardQueriesParse(t *testing.T) {
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, chart+"/files/dashboard.json")), &dashboard))
+	rules := "groups:\n- name: panels\n  rules:\n"
+	for i, panel := range dashboard.Panels {
+		rules += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", i, strings.ReplaceAll(panel.Targets[0].Expr, "$__rate_interval", "5m"))
+	}
+	path := filepath.Join(t.TempDir(), "rules.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(rules), 0o600))
+	assert.Contains(t, run(t, "promtool", "check", "rules", path).Stdout, "10 rules found")
+}
+
+func TestAlertsDashboardAndDocsNameRealMetrics(t *testing.T) {
+	c := shared.Get(t)
+	defer unregister(t)
+	s, err := c.StartJobfit(t.Context())
+	require.NoError(t, err)
+	defer s.Kill()
+	require.NoError(t, c.Sync(t.Context()))
+	pod := harness.Pod("sync", "job", "memory=400m", "")
+	require.NoError(t, c.Client.Create(t.Context(), pod, client.DryRunAll))
+	require.Contains(t, pod.Labels, policy.LabelApplied)
+	metrics, err := s.Metrics()
+	require.NoError(t, err)
+	docs, name := read(t, "../../docs/operations.md"), regexp.MustCompile(`jobfit_[a-z_]+`)
+	for _, used := range name.FindAllString(read(t, chart+"/files/alerts.yaml")+read(t, chart+"/files/dashboard.json")+docs, -1) {
+		assert.True(t, strings.Contains(metrics, "\n"+used), "%s is not served", used)
+	}
+	for _, family := range regexp.MustCompile(`# TYPE (jobfit_\w+)`).FindAllStringSubmatch(metrics, -1) {
+		assert.True(t, strings.Contains(docs, family[1]), "%s is not documented", family[1])
+	}
+}
