@@ -95,6 +95,19 @@ func (b bounds) ratioHolds(values pair) bool {
 	return !b.ratio.exists() || req > 0 && lim > 0 && float64(lim)/float64(req)*1000 <= float64(b.ratio.milli)
 }
 
+// overflowsLimitRange is for pods that no patch is safe for. The API server's check overflows, with a
+// result that depends on the spelling, and any patch makes it read 1e19 again as 10e18.
+func (p *planner) overflowsLimitRange() bool {
+	for r, ranges := range p.ranges {
+		huge := func(values pair) bool { return max(values[request].milli, values[limit].milli) == unreadable }
+		if (ranges.container != bounds{} || ranges.pod != bounds{}) &&
+			(huge(p.podLevel[r]) || slices.ContainsFunc(p.slots, func(c slot) bool { return huge(c.pairs[r]) })) {
+			return true
+		}
+	}
+	return false
+}
+
 // podPair is what a LimitRange of type Pod is checked against.
 func (p *planner) podPair(r resource) (values pair) {
 	for s := range limit + 1 {

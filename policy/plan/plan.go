@@ -67,6 +67,7 @@ const (
 	SkipNotJob    Skip = "not-a-job-pod"
 	SkipOptedOut  Skip = "opted-out"
 	SkipNoRoom    Skip = "no-room-for-record"
+	SkipOverflow  Skip = "overflows-limit-range"
 )
 
 var skipExplanations = map[Skip]string{
@@ -76,6 +77,7 @@ var skipExplanations = map[Skip]string{
 	SkipNotJob:    "it is no job pod: it restarts always and names no queue, and the policy does not say pods: all",
 	SkipOptedOut:  "it opted out with " + policy.KeySkip,
 	SkipNoRoom:    "its annotations leave no room for the record within the limit of 256 KiB",
+	SkipOverflow:  "it has a quantity above 1Pi, with which a LimitRange cannot be predicted",
 }
 
 // Explain gives the reason as a clause about the pod.
@@ -87,7 +89,9 @@ func New(set *policy.Set, in Input) *Plan {
 	if p.Skip = p.choosePolicy(set); p.Skip != "" {
 		return p.Plan
 	}
-	p.readResources()
+	if p.readResources(); p.overflowsLimitRange() {
+		return p.giveUp(SkipOverflow, reasonQuantity)
+	}
 	p.findMain()
 	p.countCores()
 	if p.SecondPass = p.hasBeenSized(); p.SecondPass {
@@ -100,10 +104,14 @@ func New(set *policy.Set, in Input) *Plan {
 		p.QoS = string(before) + " to " + string(after)
 	}
 	if !p.writeRecord() {
-		p.Plan = &Plan{Policy: p.Policy, Via: p.Via, Skip: SkipNoRoom}
-		p.rule = rulePolicy
-		p.skip(reasonInvalid, "the pod", SkipNoRoom.Explain())
+		return p.giveUp(SkipNoRoom, reasonInvalid)
 	}
+	return p.Plan
+}
+
+func (p *planner) giveUp(why Skip, reason string) *Plan {
+	p.Plan, p.rule = &Plan{Policy: p.Policy, Via: p.Via, Skip: why}, rulePolicy
+	p.skip(reason, "the pod", why.Explain())
 	return p.Plan
 }
 

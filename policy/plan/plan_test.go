@@ -26,6 +26,8 @@ func TestWhichPodsAreLeftAlone(t *testing.T) {
 		{example{meta: skip}, SkipOptedOut},
 		{example{meta: skip, policy: "allowSkip: false"}, ""},
 		{example{meta: "annotations: {full: " + strings.Repeat("x", 256<<10-100) + "}"}, SkipNoRoom},
+		{example{main: "limits: {memory: '10e18'}", limits: []string{"type: Pod, maxLimitRequestRatio: {memory: 1}"}}, SkipOverflow},
+		{example{main: "limits: {memory: '10e18'}", limits: []string{"type: Pod, max: {cpu: 1}"}}, ""},
 	} {
 		p := c.plan(t, c.pod(t))
 		assert.Equal(t, c.want, p.Skip)

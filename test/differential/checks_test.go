@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/jobfit/jobfit/policy/plan"
 )
@@ -72,9 +73,18 @@ func (t *trial) checkApplied() {
 		t.reached["left alone"] = true
 	case t.crowded && !t.acted() && len(t.warnings) > 0:
 		t.reached["no room for the record"] = true
+	case !t.acted() && len(t.world.LimitRanges) > 0 && t.hasHugeQuantity() && len(t.warnings) > 0:
+		t.reached["left alone"] = true
 	case !t.acted() || t.with.Labels[labelApplied] != t.policyName:
 		t.violate(checkApplied, "want policy %s, got %q and warnings %q", t.policyName, t.with.Labels[labelApplied], t.warnings)
 	}
+}
+
+func (t *trial) hasHugeQuantity() bool {
+	lists := []corev1.ResourceList{resourcehelper.PodRequests(t.pod, resourcehelper.PodResourcesOptions{}), resourcehelper.PodLimits(t.pod, resourcehelper.PodResourcesOptions{})}
+	return slices.ContainsFunc(resourceNames, func(name corev1.ResourceName) bool {
+		return slices.ContainsFunc(valuesOf(name, lists...), func(q resource.Quantity) bool { return q.CmpInt64(1<<50) > 0 })
+	})
 }
 
 // checkRecord holds the record against what really changed.
