@@ -11,10 +11,20 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/jobfit/jobfit/internal/text"
 )
+
+// ConfigMap wraps a policy's text in the object that jobfit reads it from.
+func ConfigMap(namespace, name, source string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{LabelPolicy: "true"}},
+		Data:       map[string]string{DataKey: source},
+	}
+}
 
 // FromConfigMap loads the policy that a ConfigMap holds. Its error is an Errors.
 func FromConfigMap(cm *corev1.ConfigMap) (*Policy, error) {

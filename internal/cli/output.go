@@ -20,6 +20,7 @@ const (
 	formatDiff  = "diff"
 	formatYAML  = "yaml"
 	formatJSON  = "json"
+	formatHTML  = "html"
 )
 
 // outputFlag is -o. A format that the command lacks is wrong usage.

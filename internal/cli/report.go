@@ -1,10 +1,67 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/jobfit/jobfit/internal/report"
 )
 
-func newReport(genericiooptions.IOStreams) *cobra.Command {
-	return &cobra.Command{Use: "report", Short: "Not built yet"}
+func newReport(streams genericiooptions.IOStreams) *cobra.Command {
+	var source sourceFlags
+	var output outputFlag
+	cmd := &cobra.Command{
+		Use:   "report [-n NAMESPACE | -A] [-p CANDIDATE]...",
+		Short: "Show what enforcing would change in a cluster",
+		Long: `Show what enforcing would do to today's pods: how many would change and by how
+much, how full the nodes' disks would be, which limits would be below a
+sizeLimit, and which job pods jobfit missed.
+
+-A covers the namespaces with the label jobfit.io/mode; -n covers any one.`,
+		Example: `  # Before enforcing
+  jobfit report -A
+
+  # See what a new policy would change, as a page to send round
+  jobfit report -A -p new.yaml -o html > report.html
+
+  # With no access to the cluster
+  kubectl get nodes,namespaces,pods,configmaps,limitranges,priorityclasses -A -o yaml > dump.yaml
+  jobfit report -f dump.yaml`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			v, err := source.read(cmd.Context(), streams)
+			if err != nil {
+				return err
+			}
+			o := report.Options{Namespace: v.namespace, Facts: v.facts, Policies: v.policies}
+			if source.candidates.given() {
+				if o.Candidate, err = source.withCandidates(v.policies, streams); err != nil {
+					return err
+				}
+			}
+			r, err := report.Build(cmd.Context(), v.source, o)
+			if err != nil {
+				return err
+			}
+			for _, note := range r.Notes {
+				printWarning(streams.ErrOut, note)
+			}
+			switch output.format {
+			case formatHTML:
+				return r.WriteHTML(streams.Out)
+			case formatTable:
+				_, err = fmt.Fprint(streams.Out, r.Table())
+				return err
+			}
+			return printData(streams.Out, output.format, r)
+		},
+	}
+	source.addFlags(cmd)
+	source.addNamespaceFlags(cmd, "namespace to look at (default: the context's, or all of a dump)")
+	source.addCandidateFlag(cmd)
+	output.addFlags(cmd, formatTable, formatJSON, formatYAML, formatHTML)
+	return cmd
 }

@@ -34,8 +34,8 @@ func (s *sourceFlags) addFlags(cmd *cobra.Command) {
 }
 
 // addNamespaceFlags adds -n and -A.
-func (s *sourceFlags) addNamespaceFlags(cmd *cobra.Command) {
-	s.kube.addNamespaceFlag(cmd, "namespace to look at (default: the context's, or all of a dump)")
+func (s *sourceFlags) addNamespaceFlags(cmd *cobra.Command, usage string) {
+	s.kube.addNamespaceFlag(cmd, usage)
 	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look at every namespace")
 }
 
@@ -44,15 +44,41 @@ func (s *sourceFlags) addCandidateFlag(cmd *cobra.Command) {
 	addFilesFlag(cmd, &s.candidates.paths, "policy", "p", "candidate policy `file` or folder, or - for stdin, taken as if it were applied; repeats")
 }
 
-// namespace is the one to look at, or "" for all. As in kubectl, -A wins over -n.
-func (s *sourceFlags) namespace() (string, error) {
-	switch {
-	case s.allNamespaces:
-		return "", nil
-	case len(s.dumps) > 0:
-		return s.kube.namespaceFlag(), nil
+// namedNamespace is -n, or "" for all. As in kubectl, -A wins over -n.
+func (s *sourceFlags) namedNamespace() string {
+	if s.allNamespaces {
+		return ""
 	}
-	return s.kube.namespace()
+	return s.kube.namespaceFlag()
+}
+
+// view is what report and explain both start from.
+type view struct {
+	source *cluster.Source
+	// namespace is the one to look at, or "" for all.
+	namespace string
+	policies  *policy.Set
+	facts     *cluster.Facts
+}
+
+func (s *sourceFlags) read(ctx context.Context, streams genericiooptions.IOStreams) (v *view, err error) {
+	v = &view{namespace: s.namedNamespace()}
+	if v.source, err = s.open(streams); err != nil {
+		return nil, err
+	}
+	if !s.allNamespaces && len(s.dumps) == 0 {
+		if v.namespace, err = s.kube.namespace(); err != nil {
+			return nil, err
+		}
+	}
+	// Records and candidates need none of the cluster's policies.
+	if v.policies, err = s.policies(ctx, v.source, streams.ErrOut); cluster.Unavailable(err) {
+		printWarning(streams.ErrOut, "going on without the policies: "+err.Error())
+	} else if err != nil {
+		return nil, err
+	}
+	v.facts, err = readFacts(ctx, v.source, v.namespace, streams.ErrOut)
+	return v, err
 }
 
 func (s *sourceFlags) open(streams genericiooptions.IOStreams) (*cluster.Source, error) {

@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/jobfit/jobfit/policy/plan"
 )
 
 // Facts are what a plan needs beside the pod and the policies. A map is nil if its kind could not be read.
@@ -16,11 +19,12 @@ type Facts struct {
 	Unread []error
 }
 
-// ReadFacts reads the facts about one namespace, or with "" about all.
+// ReadFacts reads the facts for the pods of one namespace, or with "" of all.
 func ReadFacts(ctx context.Context, s *Source, namespace string) (*Facts, error) {
 	f := &Facts{}
 	var err error
-	f.Namespaces, err = index(ctx, s, Namespaces, Filter{Name: namespace}, func(m map[string]*corev1.Namespace, n *corev1.Namespace) {
+	// Affinity terms select other namespaces by their labels.
+	f.Namespaces, err = index(ctx, s, Namespaces, Filter{}, func(m map[string]*corev1.Namespace, n *corev1.Namespace) {
 		m[n.Name] = n
 	})
 	if err := f.tolerate(err); err != nil {
@@ -46,9 +50,21 @@ func (f *Facts) NamespaceLabels(name string) map[string]string {
 	return nil
 }
 
+// Input lacks only the pod. Where no PriorityClass is known, all are taken to exist.
+func (f *Facts) Input(namespace string) plan.Input {
+	return plan.Input{
+		Namespace: namespace, NamespaceLabels: f.NamespaceLabels(namespace), LimitRanges: f.LimitRanges[namespace],
+		PriorityClasses: f.PriorityClasses, AssumePriorityClasses: len(f.PriorityClasses) == 0,
+	}
+}
+
 func (f *Facts) tolerate(err error) error {
 	if !Unavailable(err) {
 		return err
+	}
+	// kubectl prints nothing of a kind that has no objects, and most clusters have no LimitRange.
+	if errors.Is(err, ErrNotInDump) && f.Namespaces != nil {
+		return nil
 	}
 	f.Unread = append(f.Unread, err)
 	return nil

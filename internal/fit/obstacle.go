@@ -42,6 +42,28 @@ func ConstraintsOf(pod *corev1.Pod) *Constraints {
 	return &Constraints{nodeaffinity.GetRequiredNodeAffinity(pod), pod.Spec.Tolerations}
 }
 
+// SharedConstraints gives pods that are alike the same Constraints.
+type SharedConstraints map[string]*Constraints
+
+// Of is ConstraintsOf.
+func (s SharedConstraints) Of(pod *corev1.Pod) *Constraints {
+	asked := corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
+	if a := pod.Spec.Affinity; a != nil {
+		asked.Affinity = &corev1.Affinity{NodeAffinity: a.NodeAffinity}
+	}
+	key, _ := asked.Marshal() // generated code, which writes maps in order and cannot fail
+	if s[string(key)] == nil {
+		s[string(key)] = ConstraintsOf(pod)
+	}
+	return s[string(key)]
+}
+
+// OnlyTainted reports whether the pod's selectors take the node, and a taint keeps it off.
+func (c *Constraints) OnlyTainted(node *corev1.Node) bool {
+	_, tainted := c.untolerated(node)
+	return tainted && c.selects(node)
+}
+
 // Allow reports whether the pod could go to the node, if it were empty and large enough.
 func (c *Constraints) Allow(node *corev1.Node) bool {
 	return c.obstacles(node) == nil

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Bytes rounds a size for reading, in Kubernetes' binary units: 512Mi, 7.1Gi, 148Gi.
@@ -25,6 +27,17 @@ func Bytes(n int64) string {
 // Cores prints millicores as cores, exactly: 8, 7.2, 0.125.
 func Cores(milli int64) string {
 	return strconv.FormatFloat(float64(milli)/1000, 'f', -1, 64)
+}
+
+// Resource prints an amount in the scheduler's units.
+func Resource(name corev1.ResourceName, n int64) string {
+	switch s := string(name); {
+	case strings.HasSuffix(s, "cpu"):
+		return Cores(n)
+	case strings.HasSuffix(s, "memory") || strings.HasSuffix(s, "storage") || strings.Contains(s, corev1.ResourceHugePagesPrefix):
+		return Bytes(n)
+	}
+	return strconv.FormatInt(n, 10)
 }
 
 // Percent rounds part/whole to a whole percent, and is "-" where there is no whole.

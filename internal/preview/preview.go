@@ -50,13 +50,11 @@ func Run(set *policy.Set, objects []manifest.Object, o Options) (results []Resul
 			unused = append(unused, object)
 		}
 		namespace := cmp.Or(o.Namespace, object.Namespace, o.DefaultNamespace)
+		in := facts.Input(namespace)
+		// A LimitRange that names no namespace was given for these pods.
+		in.Queue, in.LimitRanges = o.Queue, slices.Concat(in.LimitRanges, facts.LimitRanges[""])
 		for _, pod := range pods {
-			a, err := workload.Admit(set, pod, plan.Input{
-				Namespace: namespace, NamespaceLabels: facts.NamespaceLabels(namespace), Queue: o.Queue,
-				// A LimitRange that names no namespace was given for these pods.
-				LimitRanges:     slices.Concat(facts.LimitRanges[namespace], facts.LimitRanges[""]),
-				PriorityClasses: facts.PriorityClasses, AssumePriorityClasses: len(facts.PriorityClasses) == 0,
-			})
+			a, err := workload.Admit(set, pod, in)
 			if err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", object, err)
 			}

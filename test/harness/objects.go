@@ -34,11 +34,7 @@ func Await(ctx context.Context, what string, check func() error) error {
 
 // Policy is a policy's ConfigMap. The text goes after the apiVersion line.
 func Policy(name, text string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: config.DefaultNamespace, Name: name, Labels: map[string]string{policy.LabelPolicy: "true"}},
-		Data:       map[string]string{policy.DataKey: "apiVersion: " + policy.APIVersion + "\n" + text},
-	}
+	return policy.ConfigMap(config.DefaultNamespace, name, "apiVersion: "+policy.APIVersion+"\n"+text)
 }
 
 // Resources reads pairs such as "cpu=1 memory=2Gi", in which disk stands for ephemeral-storage.

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jobfit/jobfit/internal/fit"
+)
+
+type forecaster struct {
+	nodes       []*corev1.Node
+	disks       map[string]*Node
+	tenants     []fit.Tenant
+	constraints fit.SharedConstraints
+}
+
+func newForecaster(nodes []*corev1.Node) *forecaster {
+	f := &forecaster{nodes: nodes, disks: map[string]*Node{}, constraints: fit.SharedConstraints{}}
+	for _, node := range nodes {
+		// A real node's list of images is most of its size.
+		node.ManagedFields, node.Status.Images = nil, nil
+		f.disks[node.Name] = &Node{Name: node.Name, Allocatable: fit.Allocatable(node).Disk}
+	}
+	return f
+}
+
+// add takes a pod, and what it would become, or nil if it stays as it is.
+func (f *forecaster) add(pod, after *corev1.Pod) {
+	disk := f.disks[pod.Spec.NodeName]
+	if disk == nil || fit.Finished(pod) {
+		return
+	}
+	tenant := fit.Tenant{Node: disk.Name, Created: pod.CreationTimestamp.Unix(), Requests: fit.Requests(pod)}
+	disk.Today = fit.Sum(disk.Today, tenant.Requests.Disk)
+	if after != nil {
+		tenant.Requests, tenant.Constraints = fit.Requests(after), f.constraints.Of(after)
+	}
+	disk.After = fit.Sum(disk.After, tenant.Requests.Disk)
+	f.tenants = append(f.tenants, tenant)
+}
+
+func (f *forecaster) finish() Forecast {
+	forecast := Forecast{Nodes: []Node{}}
+	for _, n := range f.disks {
+		forecast.Nodes = append(forecast.Nodes, *n)
+		t := forecast.Total
+		forecast.Total = Node{"", fit.Sum(t.Allocatable, n.Allocatable), fit.Sum(t.Today, n.Today), fit.Sum(t.After, n.After)}
+		if n.After > n.Allocatable {
+			forecast.Overcommitted++
+		}
+	}
+	slices.SortFunc(forecast.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(b.fill(), a.fill()), cmp.Compare(a.Name, b.Name)) })
+	for _, outcome := range fit.Rehouse(f.nodes, f.tenants) {
+		if outcome != fit.Stays {
+			forecast.Displaced++
+		}
+		if outcome == fit.Waits {
+			forecast.Waiting++
+		}
+	}
+	return forecast
+}
+
+func (n Node) fill() float64 { return float64(n.After) / float64(max(n.Allocatable, 1)) }

@@ -1,0 +1,187 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/jobfit/jobfit/internal/cluster"
+	"github.com/jobfit/jobfit/internal/fit"
+	"github.com/jobfit/jobfit/internal/stored"
+	"github.com/jobfit/jobfit/policy"
+	"github.com/jobfit/jobfit/policy/plan"
+)
+
+// Options say what to report on.
+type Options struct {
+	// Namespace is reported on whatever its labels. If it is empty, all labelled ones are.
+	Namespace string
+	Facts     *cluster.Facts
+	Policies  *policy.Set
+	// Candidate, if set, is all the policies as they would be.
+	Candidate *policy.Set
+}
+
+type builder struct {
+	Options
+	Report
+	groups   map[[2]string]*Group
+	forecast *forecaster
+}
+
+// Build reads the pods one page at a time, and keeps a few numbers of each.
+func Build(ctx context.Context, source *cluster.Source, o Options) (*Report, error) {
+	b := &builder{Options: o, groups: map[[2]string]*Group{}, Report: Report{
+		APIVersion: policy.APIVersion, Kind: "Report", Candidate: o.Candidate != nil,
+		Groups: []Group{}, LeftAlone: map[string]int{}, LowLimits: []LowLimit{}, Missed: Missed{Pods: []MissedPod{}}, Notes: []string{},
+	}}
+	nodes, err := cluster.List(ctx, source, cluster.Nodes, cluster.Filter{})
+	if cluster.Unavailable(err) {
+		b.Notes = append(b.Notes, "there is no forecast of the nodes: "+err.Error())
+	} else if err != nil {
+		return nil, err
+	}
+	b.forecast = newForecaster(nodes)
+	// Pods of other namespaces fill the nodes too.
+	err = cluster.Each(ctx, source, cluster.Pods, cluster.Filter{}, b.add)
+	if errors.Is(err, cluster.ErrForbidden) && o.Namespace != "" {
+		b.Notes = append(b.Notes, "the forecast counts this namespace's pods only: "+err.Error())
+		err = cluster.Each(ctx, source, cluster.Pods, cluster.Filter{Namespace: o.Namespace}, b.add)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range b.groups {
+		b.Groups = append(b.Groups, *g)
+	}
+	slices.SortFunc(b.Groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Policy, b.Policy))
+	})
+	b.Forecast = b.forecast.finish()
+	return &b.Report, nil
+}
+
+// outcome is a pod under some policies.
+type outcome struct {
+	plan  *plan.Plan
+	after *corev1.Pod
+	// changes is whether after differs from the pod of today.
+	changes bool
+}
+
+func (b *builder) add(pod *corev1.Pod) error {
+	if !b.covers(pod.Namespace) {
+		b.forecast.add(pod, nil)
+		return nil
+	}
+	current, chosen, err := b.outcomes(pod)
+	if err != nil {
+		return fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, err)
+	}
+	sized := stored.Record(pod) != nil
+	if !sized {
+		b.noteMissed(pod, current.plan)
+	}
+	switch {
+	case fit.Finished(pod):
+		b.LeftAlone["finished"]++
+		return nil
+	case chosen.plan.Skip != "" && current.plan.Skip != "":
+		b.LeftAlone[string(chosen.plan.Skip)]++
+	default:
+		b.count(pod, sized, current, chosen)
+	}
+	if chosen.changes {
+		b.forecast.add(pod, chosen.after)
+	} else {
+		b.forecast.add(pod, nil)
+	}
+	return nil
+}
+
+func (b *builder) covers(namespace string) bool {
+	if b.Namespace != "" {
+		return namespace == b.Namespace
+	}
+	return stored.Mode(b.Facts, namespace, nil) != stored.Unlabelled
+}
+
+// outcomes leaves a sized pod as it is, unless the candidate would have sized it otherwise.
+func (b *builder) outcomes(pod *corev1.Pod) (current, chosen outcome, err error) {
+	original := stored.Original(pod)
+	if current.plan, err = stored.Plan(b.Policies, b.Facts, original); err != nil {
+		return current, chosen, err
+	}
+	if current.after = pod; original == pod && len(current.plan.Changes) > 0 {
+		current.after, current.changes = stored.Resized(pod, current.plan), true
+	}
+	if chosen = current; b.Options.Candidate == nil {
+		return current, chosen, nil
+	}
+	if chosen.plan, err = stored.Plan(b.Options.Candidate, b.Facts, original); err == nil && differ(current.plan, chosen.plan) {
+		chosen.after, chosen.changes = stored.Resized(original, chosen.plan), original != pod || len(chosen.plan.Changes) > 0
+	}
+	return current, chosen, err
+}
+
+// differ looks at results, and not at the arithmetic or the policy's name.
+func differ(a, b *plan.Plan) bool {
+	return !slices.EqualFunc(a.Changes, b.Changes, func(a, b plan.Change) bool {
+		return a.Container == b.Container && a.Field == b.Field && (a.To == b.To || a.Field == "labels."+policy.LabelApplied)
+	})
+}
+
+func (b *builder) count(pod *corev1.Pod, sized bool, current, chosen outcome) {
+	p := cmp.Or(chosen.plan.Policy, current.plan.Policy)
+	key := [2]string{p.Name, pod.Namespace}
+	if b.groups[key] == nil {
+		b.groups[key] = &Group{
+			Queue: p.Queue, Policy: p.Name, Namespace: pod.Namespace, Mode: stored.Mode(b.Facts, pod.Namespace, p),
+			Rules: map[string]int{}, Warnings: map[string]int{},
+		}
+	}
+	g := b.groups[key]
+	g.Pods++
+	g.Today.add(pod)
+	g.After.add(chosen.after)
+	if sized {
+		g.Sized++
+	}
+	if b.Report.Candidate {
+		g.Current = cmp.Or(g.Current, &Current{})
+		g.Current.After.add(current.after)
+		if differ(current.plan, chosen.plan) {
+			g.Current.Differ++
+		}
+	}
+	if !chosen.changes {
+		return
+	}
+	g.WouldChange++
+	tally(g.Rules, chosen.plan.Changes, func(c plan.Change) string { return c.Rule })
+	tally(g.Warnings, chosen.plan.Warnings, func(w plan.Warning) string { return w.Reason })
+	limit, sizeLimit := fit.Limits(chosen.after).Disk, fit.SizeLimits(stored.Original(pod))
+	if limit > 0 && limit < sizeLimit {
+		b.LowLimits = append(b.LowLimits, LowLimit{pod.Namespace, pod.Name, p.Name, sizeLimit, limit})
+	}
+}
+
+// tally counts a pod once for each of its words.
+func tally[T any](counts map[string]int, items []T, word func(T) string) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		if w := word(item); !seen[w] {
+			seen[w] = true
+			counts[w]++
+		}
+	}
+}
+
+func (r *Requests) add(pod *corev1.Pod) {
+	more := fit.Requests(pod)
+	*r = Requests{fit.Sum(r.CPU, more.CPU), fit.Sum(r.Memory, more.Memory), fit.Sum(r.Disk, more.Disk)}
+}
