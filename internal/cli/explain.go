@@ -41,14 +41,10 @@ name the limit that it hit and the field to raise.`,
 				return err
 			}
 			e, err := explain.Explain(cmd.Context(), v.source, v.facts, v.policies, pod)
-			switch {
-			case err != nil:
-			case output.format == formatTable:
-				_, err = fmt.Fprint(streams.Out, e.Table())
-			default:
-				err = printData(streams.Out, output.format, e)
+			if err != nil {
+				return err
 			}
-			return err
+			return printResult(streams.Out, output.format, e)
 		},
 	}
 	source.addFlags(cmd)

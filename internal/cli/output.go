@@ -64,6 +64,15 @@ func printData[T any](w io.Writer, format string, value T) error {
 	return encoder.Encode(value)
 }
 
+// printResult is printData for a value that has a table too.
+func printResult(w io.Writer, format string, result interface{ Table() string }) error {
+	if format != formatTable {
+		return printData(w, format, result)
+	}
+	_, err := io.WriteString(w, result.Table())
+	return err
+}
+
 // printWarning prints one line, in kubectl's form. The message may hold users' text.
 func printWarning(errOut io.Writer, message string) {
 	fmt.Fprintln(errOut, "Warning:", text.Line(message))

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -49,14 +47,10 @@ sizeLimit, and which job pods jobfit missed.
 			for _, note := range r.Notes {
 				printWarning(streams.ErrOut, note)
 			}
-			switch output.format {
-			case formatHTML:
+			if output.format == formatHTML {
 				return r.WriteHTML(streams.Out)
-			case formatTable:
-				_, err = fmt.Fprint(streams.Out, r.Table())
-				return err
 			}
-			return printData(streams.Out, output.format, r)
+			return printResult(streams.Out, output.format, r)
 		},
 	}
 	source.addFlags(cmd)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -141,8 +143,11 @@ func readFacts(ctx context.Context, source *cluster.Source, namespace string, er
 	if err != nil {
 		return nil, err
 	}
-	for _, unread := range facts.Unread {
-		printWarning(errOut, "going on without "+unread.Error())
+	for _, kind := range slices.Sorted(maps.Keys(facts.Unread)) {
+		// kubectl prints nothing of a kind that has no objects, and only namespaces are sure to exist.
+		if err := facts.Unread[kind]; kind == cluster.Namespaces.Plural || !errors.Is(err, cluster.ErrNotInDump) {
+			printWarning(errOut, "going on without "+err.Error())
+		}
 	}
 	return facts, nil
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -15,31 +14,31 @@ type Facts struct {
 	Namespaces      map[string]*corev1.Namespace
 	LimitRanges     map[string][]*corev1.LimitRange
 	PriorityClasses map[string]*schedulingv1.PriorityClass
-	// Unread says why, for each kind that is Unavailable.
-	Unread []error
+	// Unread says why, for each kind that is Unavailable, by its Plural.
+	Unread map[string]error
 }
 
 // ReadFacts reads the facts for the pods of one namespace, or with "" of all.
 func ReadFacts(ctx context.Context, s *Source, namespace string) (*Facts, error) {
-	f := &Facts{}
+	f := &Facts{Unread: map[string]error{}}
 	var err error
 	// Affinity terms select other namespaces by their labels.
 	f.Namespaces, err = index(ctx, s, Namespaces, Filter{}, func(m map[string]*corev1.Namespace, n *corev1.Namespace) {
 		m[n.Name] = n
 	})
-	if err := f.tolerate(err); err != nil {
+	if err := f.tolerate(Namespaces.Plural, err); err != nil {
 		return nil, err
 	}
 	f.LimitRanges, err = index(ctx, s, LimitRanges, Filter{Namespace: namespace}, func(m map[string][]*corev1.LimitRange, r *corev1.LimitRange) {
 		m[r.Namespace] = append(m[r.Namespace], r)
 	})
-	if err := f.tolerate(err); err != nil {
+	if err := f.tolerate(LimitRanges.Plural, err); err != nil {
 		return nil, err
 	}
 	f.PriorityClasses, err = index(ctx, s, PriorityClasses, Filter{}, func(m map[string]*schedulingv1.PriorityClass, c *schedulingv1.PriorityClass) {
 		m[c.Name] = c
 	})
-	return f, f.tolerate(err)
+	return f, f.tolerate(PriorityClasses.Plural, err)
 }
 
 // NamespaceLabels returns nil for a namespace that was not read.
@@ -58,15 +57,11 @@ func (f *Facts) Input(namespace string) plan.Input {
 	}
 }
 
-func (f *Facts) tolerate(err error) error {
+func (f *Facts) tolerate(plural string, err error) error {
 	if !Unavailable(err) {
 		return err
 	}
-	// kubectl prints nothing of a kind that has no objects, and most clusters have no LimitRange.
-	if errors.Is(err, ErrNotInDump) && f.Namespaces != nil {
-		return nil
-	}
-	f.Unread = append(f.Unread, err)
+	f.Unread[plural] = err
 	return nil
 }
 

@@ -20,19 +20,19 @@ type Resources struct {
 
 // Requests is what a pod takes from a node, with its init containers, overhead and any resize under way.
 func Requests(pod *corev1.Pod) Resources {
-	r := fromList(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
+	r := FromList(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true}))
 	r.Pods = 1
 	return r
 }
 
 // Limits is what the kubelet holds a pod to. Zero is no limit.
 func Limits(pod *corev1.Pod) Resources {
-	return fromList(resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}))
+	return FromList(resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}))
 }
 
 // Allocatable is what a node offers to pods.
 func Allocatable(node *corev1.Node) Resources {
-	return fromList(node.Status.Allocatable)
+	return FromList(node.Status.Allocatable)
 }
 
 // SizeLimits is the sum over a pod's disk-backed emptyDirs, which the scheduler ignores.
@@ -134,7 +134,8 @@ func (r *Resources) set(name corev1.ResourceName, n int64) {
 	}
 }
 
-func fromList(list corev1.ResourceList) Resources {
+// FromList converts to the scheduler's units.
+func FromList(list corev1.ResourceList) Resources {
 	var r Resources
 	for name, q := range list {
 		if name == corev1.ResourceCPU {

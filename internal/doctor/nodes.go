@@ -1,0 +1,79 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/jobfit/jobfit/internal/fit"
+	"github.com/jobfit/jobfit/internal/pretty"
+)
+
+func (e *exam) addGuest(pod *corev1.Pod) {
+	if pod.Spec.NodeName == "" {
+		return
+	}
+	guest := fit.Guest{Node: pod.Spec.NodeName, Requests: fit.Requests(pod)}
+	if owner := metav1.GetControllerOf(pod); owner == nil || owner.Kind != "DaemonSet" && owner.Kind != "Node" {
+		guest.Constraints, guest.Rivals = e.constraints.Of(pod), fit.Rivals(pod)
+	}
+	e.guests = append(e.guests, guest)
+}
+
+// freed counts how many more nodes could be emptied if the nodes and pods were as given, and names some.
+func (e *exam) freed(nodes []*corev1.Node, guests []fit.Guest) (int, string) {
+	now, then := fit.Spare(e.nodes, e.guests), fit.Spare(nodes, guests)
+	more := len(then) - len(now)
+	then = slices.DeleteFunc(then, func(name string) bool { return slices.Contains(now, name) })
+	return more, strings.Join(then[:min(len(then), max(more, 0), 3)], ", ")
+}
+
+func checkSelfAntiAffinity(e *exam, r *Result) string {
+	if r.lacks(e.podsGap, e.nodesGap) {
+		return ""
+	}
+	friends := slices.Clone(e.guests)
+	var groups []string
+	for i := range friends {
+		if friends[i].Rivals != "" {
+			groups, friends[i].Rivals = append(groups, friends[i].Rivals), ""
+		}
+	}
+	if pods := len(groups); pods > 0 {
+		if count, names := e.freed(e.nodes, friends); count > 0 {
+			r.warn(Finding{
+				Message: fmt.Sprintf("%s, such as %s, could be emptied but for the required anti-affinity of %s against their own kind, such as those in %s",
+					pretty.Count(count, "node"), names, pretty.Count(pods, "pod"), slices.Min(groups)),
+				Remedy: "if they may share a node, give them a policy with pods: all, softenAntiAffinity: true and placement: pack",
+			})
+		}
+	}
+	return "no node stays only for that"
+}
+
+func checkPodCount(e *exam, r *Result) string {
+	if r.lacks(e.podsGap, e.nodesGap) {
+		return ""
+	}
+	roomy, least := make([]*corev1.Node, len(e.nodes)), int64(0)
+	for i, node := range e.nodes {
+		if limit := fit.Allocatable(node).Pods; i == 0 || limit < least {
+			least = limit
+		}
+		roomy[i] = node.DeepCopy()
+		if list := roomy[i].Status.Allocatable; list != nil {
+			list[corev1.ResourcePods] = resource.MustParse("1M")
+		}
+	}
+	if count, names := e.freed(roomy, e.guests); count > 0 {
+		r.warn(Finding{
+			Message: fmt.Sprintf("%s, such as %s, could be emptied but for the others' pod count, which is as low as %d", pretty.Count(count, "node"), names, least),
+			Remedy:  "raise the kubelet's maxPods (on EKS, with prefix delegation), or use larger nodes; no placement hint helps",
+		})
+	}
+	return "no node stays only for that"
+}

@@ -1,0 +1,146 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jobfit/jobfit/internal/fit"
+	"github.com/jobfit/jobfit/internal/pretty"
+	"github.com/jobfit/jobfit/policy"
+	"github.com/jobfit/jobfit/policy/plan"
+)
+
+func checkPolicies(e *exam, r *Result) string {
+	if r.lacks(e.configMapsGap) {
+		return ""
+	}
+	for _, cm := range e.configMaps {
+		// A candidate of that name mends it.
+		if _, err := policy.FromConfigMap(cm); err != nil && isPolicy(cm) && e.policies.Get(cm.Name) == nil {
+			r.problem(Finding{
+				Policy: cm.Name, Message: "it does not load: " + strings.ReplaceAll(err.Error(), "\n", " | "),
+				Remedy: "mend it before jobfit restarts, which forgets the last good version",
+			})
+		}
+	}
+	for _, c := range e.stored.Conflicts() {
+		message, remedy, _ := strings.Cut(c.String(), "; ")
+		r.problem(Finding{Policy: c.Loser.Name, Message: message, Remedy: remedy})
+	}
+	if e.policies.Len() == 0 && len(r.Findings) == 0 {
+		r.warn(Finding{Namespace: e.PolicyNamespace, Message: "it holds 0 policies, so no pod is changed", Remedy: "start with `jobfit suggest`, or pass --policy-namespace"})
+	}
+	return pretty.Count(e.policies.Len(), "valid policy") + ", and no collision"
+}
+
+func checkLimitRanges(e *exam, r *Result) string {
+	if r.lacks(e.limitRangesGap) || e.lacksProbes(r) {
+		return ""
+	}
+	told := map[[3]string]bool{}
+	for _, p := range e.probes {
+		i := slices.IndexFunc(p.plan.Warnings, func(w plan.Warning) bool { return w.Reason == "limit-range" })
+		if i < 0 {
+			continue
+		}
+		w := p.plan.Warnings[i]
+		if key := [3]string{p.plan.Policy.Name, p.after.Namespace, w.Rule}; !told[key] {
+			told[key] = true
+			if w.Rule == "units" {
+				r.warn(p.finding("", "for "+p.String()+", jobfit "+w.Would(), "write that bound in whole Mi"))
+			} else {
+				r.problem(p.finding("", "for "+p.String()+", jobfit "+w.Would(), "widen the LimitRange, or bring the policy's "+w.Rule+" section within it"))
+			}
+		}
+	}
+	return "none would clamp a policy"
+}
+
+func checkPriorityClasses(e *exam, r *Result) string {
+	r.lacks(e.configMapsGap)
+	named := 0
+	for _, p := range e.policies.All() {
+		for i, class := range p.Scheduling.PriorityClasses {
+			if named++; !r.lacks(e.classesGap) && e.facts.PriorityClasses[class.Name] == nil {
+				r.problem(Finding{
+					Policy: p.Name, Object: "PriorityClass/" + class.Name,
+					Message: fmt.Sprintf("scheduling.priorityClasses[%d] names a class that does not exist, so its pods keep their priority", i),
+					Remedy:  "kubectl create priorityclass " + class.Name + " --value=N, or remove the entry",
+				})
+			}
+		}
+	}
+	return fmt.Sprintf("%d named, and none missing", named)
+}
+
+func checkPackWithoutDisk(e *exam, r *Result) string {
+	r.lacks(e.configMapsGap)
+	packing := 0
+	for _, p := range e.policies.All() {
+		if p.Scheduling.Placement != policy.Pack {
+			continue
+		}
+		if packing++; p.Storage == nil {
+			r.problem(Finding{
+				Policy: p.Name, Message: "it packs pods and requests 0 disk for them, so the scheduler fills nodes whatever they write",
+				Remedy: "add a storage section; `jobfit suggest` has one that fits",
+			})
+		}
+	}
+	return fmt.Sprintf("policies that pack: %d, all with a storage section", packing)
+}
+
+func checkNodeSize(e *exam, r *Result) string {
+	if r.lacks(e.nodesGap) || e.lacksProbes(r) {
+		return ""
+	}
+	if len(e.nodes) == 0 && r.lacks(&Gap{Inconclusive, "the cluster has no node", "run this again when it has some"}) {
+		return ""
+	}
+	told := map[string]bool{}
+	for _, p := range e.probes {
+		if told[p.plan.Policy.Name] {
+			continue
+		}
+		if message, remedy := e.noNodeFor(p); message != "" {
+			told[p.plan.Policy.Name] = true
+			r.problem(p.finding("", p.String()+" "+message, remedy))
+		}
+	}
+	return "every policy's pods fit on one of " + pretty.Count(len(e.nodes), "node")
+}
+
+// noNodeFor is about a pod that some empty node would take without the policy, and none with it.
+func (e *exam) noNodeFor(p *probe) (message, remedy string) {
+	before, after := fit.Requests(p.before), fit.Requests(p.after)
+	was, is := fit.ConstraintsOf(p.before), fit.ConstraintsOf(p.after)
+	if p.today == nil {
+		// A made-up job stands for one that tolerates what it must.
+		before.CPU, after.CPU = int64(p.plan.Cores), int64(p.plan.Cores)
+	}
+	fitted, eligible, largest := false, 0, int64(0)
+	for _, node := range e.nodes {
+		has := fit.Allocatable(node)
+		open := func(c *fit.Constraints) bool { return c.Allow(node) || p.today == nil && c.OnlyTainted(node) }
+		if open(is) && has.Covers(after) {
+			return "", ""
+		}
+		if fitted = fitted || open(was) && has.Covers(before); open(is) {
+			if eligible++; has.CPU >= after.CPU {
+				largest = max(largest, has.Disk)
+			}
+		}
+	}
+	switch {
+	case !fitted:
+		return "", ""
+	case eligible == 0:
+		return fmt.Sprintf("could go to 0 of %d nodes", len(e.nodes)), "label nodes to match scheduling.nodeSelector, or change it"
+	case after.Disk > largest:
+		return fmt.Sprintf("would request %s of disk, and the largest node that it can go to has %s", pretty.Bytes(after.Disk), pretty.Bytes(largest)),
+			"lower storage.maxwdir, or set storage.maxRequest"
+	}
+	return fmt.Sprintf("would request %s CPU, %s of memory and %s of disk, which none of its %s has",
+		pretty.Cores(after.CPU), pretty.Bytes(after.Memory), pretty.Bytes(after.Disk), pretty.Count(eligible, "node")), "lower the policy's sizes, or add a larger node"
+}
