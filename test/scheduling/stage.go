@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/jobfit/jobfit/internal/fit"
@@ -51,12 +50,12 @@ type stage struct {
 	err        error
 }
 
-// Run plays a scenario on nodes of its own, and removes them afterwards.
+// Run plays a scenario on a cluster without nodes, and leaves it so.
 func (sc Scenario) Run(ctx context.Context, c *harness.Cluster, hint Hint, seed uint64) (Outcome, error) {
 	s := &stage{Cluster: c, Rand: rand.New(rand.NewPCG(seed, 0)), ctx: ctx, hint: hint, id: fmt.Sprint("run-", runs.Add(1))}
 	s.addNamespaces(max(sc.namespaces, 1))
 	s.Figure = sc.play(s)
-	if err := errors.Join(s.err, s.clear()); err != nil {
+	if err := errors.Join(s.err, c.Clear(ctx, s.namespaces...)); err != nil {
 		return Outcome{}, fmt.Errorf("%s, seed %d: %w", sc.Name, seed, err)
 	}
 	return s.Outcome, nil
@@ -93,25 +92,6 @@ func (s *stage) addNodes(count int, allocatable string, edits ...func(*corev1.No
 	}
 }
 
-// awaitNodes shows that the scheduler has seen the last node, and so all of them.
-func (s *stage) awaitNodes() {
-	last := s.Nodes[len(s.Nodes)-1]
-	probe := harness.Pod(s.namespaces[0], "probe", "", "")
-	probe.Annotations[policy.KeySkip] = "true"
-	probe.Spec.NodeSelector = map[string]string{corev1.LabelHostname: last.Name}
-	probe.Spec.Tolerations = []corev1.Toleration{{Key: "dedicated", Operator: corev1.TolerationOpExists}}
-	s.do(func() error { return s.Client.Create(s.ctx, probe) })
-	s.do(func() error {
-		return harness.Await(s.ctx, "the scheduler to see the nodes", func() error {
-			if err := s.Client.Get(s.ctx, client.ObjectKeyFromObject(probe), probe); err != nil || probe.Spec.NodeName != "" {
-				return err
-			}
-			return errors.New("the probe is not bound")
-		})
-	})
-	s.remove(probe)
-}
-
 // pods returns count pods of one kind, which is one of their labels.
 func pods(count int, kind, requests string, edits ...func(*corev1.Pod)) []*corev1.Pod {
 	list := make([]*corev1.Pod, count)
@@ -128,7 +108,7 @@ func pods(count int, kind, requests string, edits ...func(*corev1.Pod)) []*corev
 // submit creates pods in a random order, and waits until the scheduler has done all it can.
 func (s *stage) submit(groups ...[]*corev1.Pod) {
 	if s.created == 0 {
-		s.awaitNodes()
+		s.do(func() error { return s.AwaitScheduler(s.ctx, s.namespaces[0]) })
 	}
 	list := slices.Concat(groups...)
 	s.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
@@ -176,14 +156,6 @@ func (s *stage) checkSettled() error {
 
 func (s *stage) remove(pod *corev1.Pod) {
 	s.do(func() error { return s.Client.Delete(s.ctx, pod, client.GracePeriodSeconds(0)) })
-}
-
-func (s *stage) clear() error {
-	errs := []error{s.Core.CoreV1().Nodes().DeleteCollection(s.ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: runLabel + "=" + s.id})}
-	for _, namespace := range s.namespaces {
-		errs = append(errs, s.Client.DeleteAllOf(s.ctx, &corev1.Pod{}, client.InNamespace(namespace), client.GracePeriodSeconds(0)))
-	}
-	return errors.Join(errs...)
 }
 
 // on returns the pods of a node, or with "" those that wait.
