@@ -43,13 +43,13 @@ scenarios: ## Run the placement scenarios on the real scheduler, and redraw the 
 	go run ./test/cmd/scenarios -svg docs/placement.svg
 
 drills: ## Restart, rotate, kill and upgrade jobfit under load
-	go test -tags long -count 1 -timeout 40m -v ./test/drills
+	go test -tags long -count 1 -timeout 40m -v -p 1 ./test/drills ./test/install
 
 bench: ## Measure the webhook beside its baselines
-	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^$$' -bench . -benchtime 1x
+	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^$$' -bench Webhook -benchtime 1x
 
 bench-report: ## Measure jobfit report beside kubectl on 30,000 pods
-	go test -tags long -count 1 -timeout 60m -v ./test/inspect -run '^$$' -bench . -benchtime 1x
+	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^$$' -bench Report -benchtime 1x
 
 endurance: ## Send 1,000,000 reviews while policies change
 	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^TestEndurance$$'

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -49,7 +50,8 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	case errors.Is(err, errReported):
 		return exitProblem
 	}
-	fmt.Fprintln(streams.ErrOut, "error:", text.Lines(err.Error()))
+	// cobra indents its suggestions with a tab.
+	fmt.Fprintln(streams.ErrOut, "error:", text.Lines(strings.ReplaceAll(err.Error(), "\n\t", "\n  ")))
 	if !started || errors.As(err, new(usageError)) {
 		fmt.Fprintf(streams.ErrOut, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/jobfit/jobfit/internal/doctor"
+	"github.com/jobfit/jobfit/policy"
+)
+
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
+	localLink = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	// command is a jobfit command in a shell block or a help text, up to a pipe, redirection or comment.
+	command = regexp.MustCompile(`(?m)(?:^ *|\| )(?:bin/)?jobfit ([a-z][^|>#\n]*)`)
+)
+
+// TestDocs runs console blocks in the repository's root, in which a line "..." stands for any lines.
+// It loads the policies of yaml blocks, and parses the commands of sh blocks, which need a cluster.
+func TestDocs(t *testing.T) {
+	t.Chdir("../..")
+	pages, err := filepath.Glob("docs/*.md")
+	require.NoError(t, err)
+	for _, page := range append(pages, "README.md") {
+		t.Run(page, func(t *testing.T) {
+			text := readFile(t, page)
+			for _, link := range localLink.FindAllStringSubmatch(text, -1) {
+				_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
+				assert.NoError(t, err)
+			}
+			for _, block := range codeBlock.FindAllStringSubmatch(text, -1) {
+				checkBlock(t, block[1], block[2])
+			}
+			if page != "README.md" {
+				assert.Contains(t, readFile(t, "README.md"), "("+page+")")
+			}
+		})
+	}
+	for _, check := range doctor.Names() {
+		assert.Contains(t, readFile(t, "docs/inspect.md"), "`"+check+"`")
+	}
+}
+
+func readFile(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func checkBlock(t *testing.T, language, text string) {
+	switch {
+	case language == "console":
+		for _, session := range strings.Split("\n"+text, "\n$ ")[1:] {
+			line, want, _ := strings.Cut(session, "\n")
+			_, got := run(t, strings.Fields(line)[1:]...)
+			pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)+"\n"), `\.\.\.`+"\n", `(.*\n)*`)
+			assert.Regexp(t, `\A\s*`+pattern+`\z`, got, line)
+		}
+	case language == "sh":
+		checkCommands(t, text)
+	case language == "yaml" && strings.Contains(text, "kind: ConfigMap"):
+		path := filepath.Join(t.TempDir(), "policy.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		code, out := run(t, "validate", "-p", path)
+		assert.Zero(t, code, out)
+	case language == "yaml" && strings.Contains(text, "apiVersion: "+policy.APIVersion):
+		_, err := policy.Load("", []byte(text))
+		assert.NoError(t, err)
+	}
+}
+
+func checkCommands(t *testing.T, text string) {
+	for _, match := range command.FindAllStringSubmatch(text, -1) {
+		cmd, args, err := newRoot(genericiooptions.NewTestIOStreamsDiscard()).Find(strings.Fields(match[1]))
+		if strings.HasPrefix(match[1], "completion") {
+			continue // cobra adds it when it runs
+		}
+		require.NoError(t, err, match[0])
+		require.NoError(t, cmd.ParseFlags(args), match[0])
+		assert.NoError(t, cmd.ValidateArgs(cmd.Flags().Args()), match[0])
+	}
+}
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		assert.Regexp(t, command, cmd.Example, cmd.Name())
+		checkCommands(t, cmd.Example)
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(newRoot(genericiooptions.NewTestIOStreamsDiscard()))
+}
