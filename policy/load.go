@@ -96,8 +96,7 @@ func (r *reader) document(source []byte) *yaml.Node {
 			}
 			return root
 		case err != nil:
-			r.add(Error{Detail: "not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") +
-				"; indent with spaces, quote text that has : or *, and save as UTF-8"})
+			r.add(Error{Detail: "not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") + "; " + text.YAMLRemedy(source)})
 			return root
 		case isNull(doc.Content[0]):
 		case root == nil:

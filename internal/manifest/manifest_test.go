@@ -44,6 +44,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"kind: Pod\n# caf\xe9":                   "stdin:2: not UTF-8 text; save the file as UTF-8",
 		`{"kind": "List", "items": [{"kind": "P`: "the JSON ends too early",
 		"metadata: {name: a}":                    "kind is missing",
+		"a:\u00a0b\nkind: Pod":                   "replace the no-break spaces",
+		"```yaml\nkind: Pod\n```":                "remove the ``` lines",
 		"just words":                             "not a Kubernetes object",
 	} {
 		_, err := objectsOf(text)

@@ -63,11 +63,7 @@ func syntaxError(err error, source []byte) error {
 		detail = detail[len(match[0]):]
 		line, _ = strconv.Atoi(match[1])
 	}
-	remedy := "check the indentation and the quotes near this line"
-	if bytes.Contains(source, []byte("\n\t")) {
-		remedy = "indent with spaces, not tabs"
-	}
-	return lineError{line, fmt.Sprintf("not valid YAML: %s; %s", text.Cut(detail, 120), remedy)}
+	return lineError{line, fmt.Sprintf("not valid YAML: %s; %s", text.Cut(detail, 120), text.YAMLRemedy(source))}
 }
 
 func repeatedKey(line int, key string) error {

@@ -54,6 +54,19 @@ func Quote(s string) string {
 	return strconv.Quote(Cut(s, 40))
 }
 
+// YAMLRemedy names the likely cause of a syntax error that cannot be seen in an editor, or is easy to miss.
+func YAMLRemedy(source []byte) string {
+	switch s := string(source); {
+	case strings.Contains(s, "\u00a0"):
+		return "replace the no-break spaces, as from a web page, with plain ones"
+	case strings.Contains("\n"+s, "\n```"):
+		return "remove the ``` lines"
+	case strings.Contains(s, "\n\t"):
+		return "indent with spaces, not tabs"
+	}
+	return "check the indentation, and quote text that has : or *"
+}
+
 func unprintable(r rune) bool {
 	return (r < ' ' || r > '~') && !strconv.IsPrint(r)
 }

@@ -65,8 +65,15 @@ type object struct {
 // Pods returns one pod for each template of the object, and none for a kind that has no template.
 func Pods(o manifest.Object) ([]Pod, error) {
 	find := finderOf(o)
-	if find == nil {
+	switch {
+	case find != nil:
+	case !hasTemplate(o):
 		return nil, nil
+	// Only Kubernetes' own groups have no dot, and finderOf knows their kinds.
+	case !strings.Contains(o.Group(), "."):
+		return nil, fmt.Errorf("%s: apiVersion %q has no such kind; check both, as in batch/v1 Job or apps/v1 Deployment", o, o.APIVersion)
+	default:
+		find = ofController
 	}
 	var parent object
 	if err := manifest.Decode(o, &parent); err != nil {
@@ -134,13 +141,17 @@ func finderOf(o manifest.Object) finder {
 		return ofCronJob
 	case "apps/DaemonSet":
 		return ofDaemonSet
-	case "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet":
+	case "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet", "/ReplicationController":
 		return ofController
 	case "jobset.x-k8s.io/JobSet":
 		return ofJobSet
 	case "batch.volcano.sh/Job":
 		return ofVolcanoJob
 	}
+	return nil
+}
+
+func hasTemplate(o manifest.Object) bool {
 	var other struct {
 		Spec struct {
 			Template struct {
@@ -150,10 +161,7 @@ func finderOf(o manifest.Object) finder {
 			} `json:"template"`
 		} `json:"spec"`
 	}
-	if manifest.Decode(o, &other) == nil && len(other.Spec.Template.Spec.Containers) > 0 {
-		return ofController
-	}
-	return nil
+	return manifest.Decode(o, &other) == nil && len(other.Spec.Template.Spec.Containers) > 0
 }
 
 // ofPod drops what a dumped pod has from its former life.

@@ -3,6 +3,7 @@ package cric
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -65,7 +66,11 @@ func (c *converter) workSpace() (maxwdir float64, coreCount int) {
 		c.warn("maxwdir", "is "+given.String()+", so the queue gets no storage rule; write a number of MiB up to 1Pi, such as 20000")
 		return 0, 0
 	}
-	prorated, perCore := c.fields["capability"].word() == "ucore", c.perCore()
+	capability := c.fields["capability"]
+	if !slices.Contains([]string{"", "score", "mcore", "ucore"}, capability.word()) {
+		c.warn("capability", capability.String()+" does not share maxwdir among cores, as in Harvester; write ucore if it should")
+	}
+	prorated, perCore := capability.word() == "ucore", c.perCore()
 	if !prorated && !perCore {
 		return maxwdir, 0
 	}
