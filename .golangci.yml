@@ -25,5 +25,10 @@ linters:
             - {pkg: unsafe, desc: the code stays plain}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # staticcheck knows encoding/json's options, and not yet those of its successor.
+      - {linters: [staticcheck], text: "unknown `embed` tag option"}
+issues:
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

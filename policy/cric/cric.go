@@ -36,7 +36,7 @@ func Import(data []byte) ([]Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(entries, func(e entry) bool { return e.err != errNoQueue }) {
+	if !slices.ContainsFunc(entries, func(e entry) bool { return !errors.Is(e.err, errNoQueue) }) {
 		return nil, errors.New("holds no queue; give it one CRIC queue, or a map or list of them, with keys such as nickname and maxwdir")
 	}
 	queues := make([]Queue, len(entries))

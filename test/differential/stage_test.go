@@ -128,7 +128,7 @@ func (s *stage) awaitWatches(ctx context.Context) error {
 		requests := last.pod.Spec.Containers[0].Resources.Requests
 		return last.pod.Spec.PriorityClassName == mark && requests[memory].Equal(size) && requests[storage].Equal(size), nil
 	}); err != nil {
-		return fmt.Errorf("waiting for %s: %w; the last probe gave %v and %s", mark, err, lastErr, toJSON(last.pod))
+		return fmt.Errorf("waiting for %s: %w; the last probe gave %s", mark, errors.Join(err, lastErr), toJSON(last.pod))
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func examples() []example {
 	return []example{
 		{"policies", policyOf("queue: $"), "other", "DEFAULT", problem, "goes to policy default instead", nil},
 		{"labels", podOn("a", "p", "labels: {$: default}", job), "jobfit.io/queue", "jobfit.io/qeue", problem, "write jobfit.io/queue", nil},
-		{"labels", podOn("a", "p", "labels: {jobfit.io/queue: $}", job), "Default", "defualt", problem, `"defualt" has no policy`, nil},
+		{"labels", podOn("a", "p", "labels: {jobfit.io/queue: $}", job), "Default", "dflt", problem, `"dflt" has no policy`, nil},
 		{"labels", strings.Replace(policyOf(""), "'true'", "'$'", 1), "true", "True", problem, "a policy that jobfit does not read", nil},
 		{
 			"limit-ranges", object("v1", "LimitRange", "name: site, namespace: batch", "spec: {limits: [{type: Container, max: {ephemeral-storage: $}}]}"),
