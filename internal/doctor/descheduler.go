@@ -71,7 +71,8 @@ func asJobPod(p *probe) *corev1.Pod {
 type spreader struct {
 	owner string
 	pod   *corev1.Pod
-	count int
+	// nodes has each pod's, or "" for one that waits.
+	nodes []string
 }
 
 func (e *exam) addSpreader(pod *corev1.Pod) {
@@ -86,7 +87,8 @@ func (e *exam) addSpreader(pod *corev1.Pod) {
 	if n := len(e.spreaders); n == 0 || e.spreaders[n-1].owner != owner || e.spreaders[n-1].pod.Namespace != pod.Namespace {
 		e.spreaders = append(e.spreaders, &spreader{owner: owner, pod: pod})
 	}
-	e.spreaders[len(e.spreaders)-1].count++
+	last := e.spreaders[len(e.spreaders)-1]
+	last.nodes = append(last.nodes, pod.Spec.NodeName)
 }
 
 // checkSpreadConstraints finds constraints that count a domain which no pod can reach, and so can never be met.
@@ -102,12 +104,15 @@ func checkSpreadConstraints(e *exam, r *Result) string {
 			}
 			f := Finding{
 				Namespace: s.pod.Namespace, Object: s.owner, Remedy: "add nodeTaintsPolicy: Honor to the constraint, or replace it with placement: spread",
-				Message: fmt.Sprintf("the spread constraint of %s counts %d values of %s, of which %d have only tainted nodes", pretty.Count(s.count, "pod"), all, c.TopologyKey, closed),
+				Message: fmt.Sprintf("the spread constraint of %s counts %d values of %s, of which %d have only tainted nodes", pretty.Count(len(s.nodes), "pod"), all, c.TopologyKey, closed),
 			}
 			loops := slices.ContainsFunc(e.descheduler().balancers, func(b balancer) bool {
 				return b.plugin == pluginSpread && b.args.enforces(c.WhenUnsatisfiable) && b.mayEvict(s.pod)
 			})
 			switch {
+			case !slices.Contains(s.nodes, "") && e.mostInADomain(s, c.TopologyKey) <= int(c.MaxSkew):
+				f.Message += fmt.Sprintf(", so it cannot be met once another has more than %d", c.MaxSkew)
+				r.warn(f)
 			case loops:
 				f.Message += ", so the descheduler evicts in a loop"
 				r.problem(f)
@@ -121,6 +126,18 @@ func checkSpreadConstraints(e *exam, r *Result) string {
 		}
 	}
 	return "none counts tainted nodes"
+}
+
+func (e *exam) mostInADomain(s *spreader, key string) (most int) {
+	onNode, inDomain := map[string]int{}, map[string]int{}
+	for _, name := range s.nodes {
+		onNode[name]++
+	}
+	for _, node := range e.nodes {
+		inDomain[node.Labels[key]] += onNode[node.Name]
+		most = max(most, inDomain[node.Labels[key]])
+	}
+	return most
 }
 
 func (e *exam) taintedDomains(pod *corev1.Pod, key string) (closed, all int) {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/jobfit/jobfit/internal/cluster"
+	"github.com/jobfit/jobfit/internal/fit"
 	"github.com/jobfit/jobfit/internal/pretty"
 	"github.com/jobfit/jobfit/policy"
 )
@@ -65,6 +66,7 @@ func Names() []string {
 func Run(ctx context.Context, o Options) (*Diagnosis, error) {
 	e := &exam{Options: o, ctx: ctx}
 	e.descheduler = sync.OnceValue(e.readDescheduler)
+	e.spare = sync.OnceValue(func() []string { return fit.Spare(e.nodes, e.guests) })
 	if err := e.read(); err != nil {
 		return nil, err
 	}
@@ -122,6 +124,7 @@ type exam struct {
 	probesGap *Gap
 
 	descheduler func() descheduler
+	spare       func() []string
 }
 
 func (e *exam) read() (err error) {

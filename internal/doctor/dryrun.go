@@ -97,10 +97,10 @@ func checkWebhook(e *exam, r *Result) string {
 
 // checkAdmission sends each pod as it would be after enforcing. Only if that is refused does it send the pod of before.
 func checkAdmission(e *exam, r *Result) string {
-	if e.lacksProbes(r) {
+	if e.lacksNamespace(r) {
 		return ""
 	}
-	probes := slices.DeleteFunc(slices.Clone(e.probes), func(p *probe) bool { return p.after.Namespace == "" })
+	probes := e.probes
 	if len(probes) > maxDryRuns {
 		r.lacks(&Gap{Inconclusive, fmt.Sprintf("only %d of %d kinds of pod were tried", maxDryRuns, len(probes)), "check one namespace with -n"})
 		probes = probes[:maxDryRuns]

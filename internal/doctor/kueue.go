@@ -61,19 +61,22 @@ func checkKueue(e *exam, r *Result) string {
 // sizingPolicy is one that gives disk requests to the ClusterQueue's pods, or nil.
 func (e *exam) sizingPolicy(queue *kueueObject, locals []*kueueObject) *policy.Policy {
 	var policies []*policy.Policy
-	used := false
+	namespaces := map[string]bool{}
 	for _, local := range locals {
-		namespace := local.Metadata.Namespace
-		if local.Spec.ClusterQueue != queue.Metadata.Name {
-			continue
-		}
-		if used = true; e.covers(namespace) {
+		if namespace := local.Metadata.Namespace; local.Spec.ClusterQueue == queue.Metadata.Name && e.covers(namespace) {
+			namespaces[namespace] = true
 			policies = append(policies, e.policies.Lookup(policy.Query{
 				Namespace: namespace, Queue: local.Metadata.Name, NamespaceQueue: e.facts.NamespaceLabels(namespace)[policy.KeyQueue],
 			}).Policy)
 		}
 	}
-	if !used {
+	// A pod may name a queue of its own beside its LocalQueue.
+	for _, p := range e.probes {
+		if p.today != nil && namespaces[p.today.Namespace] {
+			policies = append(policies, p.plan.Policy)
+		}
+	}
+	if len(locals) == 0 {
 		policies = e.policies.All()
 	}
 	for _, p := range policies {

@@ -26,7 +26,7 @@ func (e *exam) addGuest(pod *corev1.Pod) {
 
 // freed counts how many more nodes could be emptied if the nodes and pods were as given, and names some.
 func (e *exam) freed(nodes []*corev1.Node, guests []fit.Guest) (int, string) {
-	now, then := fit.Spare(e.nodes, e.guests), fit.Spare(nodes, guests)
+	now, then := e.spare(), fit.Spare(nodes, guests)
 	more := len(then) - len(now)
 	then = slices.DeleteFunc(then, func(name string) bool { return slices.Contains(now, name) })
 	return more, strings.Join(then[:min(len(then), max(more, 0), 3)], ", ")

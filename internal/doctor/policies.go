@@ -35,7 +35,7 @@ func checkPolicies(e *exam, r *Result) string {
 }
 
 func checkLimitRanges(e *exam, r *Result) string {
-	if r.lacks(e.limitRangesGap) || e.lacksProbes(r) {
+	if r.lacks(e.limitRangesGap) || e.lacksNamespace(r) {
 		return ""
 	}
 	told := map[[3]string]bool{}
@@ -116,13 +116,14 @@ func (e *exam) noNodeFor(p *probe) (message, remedy string) {
 	before, after := fit.Requests(p.before), fit.Requests(p.after)
 	was, is := fit.ConstraintsOf(p.before), fit.ConstraintsOf(p.after)
 	if p.today == nil {
-		// A made-up job stands for one that tolerates what it must.
 		before.CPU, after.CPU = int64(p.plan.Cores), int64(p.plan.Cores)
 	}
+	// Where every node is tainted, jobs must be bringing their own tolerations.
+	tolerant := p.today == nil && !slices.ContainsFunc(e.nodes, is.Allow)
 	fitted, eligible, largest := false, 0, int64(0)
 	for _, node := range e.nodes {
 		has := fit.Allocatable(node)
-		open := func(c *fit.Constraints) bool { return c.Allow(node) || p.today == nil && c.OnlyTainted(node) }
+		open := func(c *fit.Constraints) bool { return c.Allow(node) || tolerant && c.OnlyTainted(node) }
 		if open(is) && has.Covers(after) {
 			return "", ""
 		}

@@ -81,7 +81,8 @@ func (e *exam) countPod(pod *corev1.Pod) error {
 	if e.notePodKeys(pod, p); p.Skip != "" {
 		return nil
 	}
-	shape := fmt.Sprint(pod.Namespace, p.Changes, fit.Requests(pod), fit.Limits(pod), pod.Spec.NodeSelector, pod.Spec.PriorityClassName, pod.Spec.ActiveDeadlineSeconds == nil)
+	shape := fmt.Sprintf("%s %v %v %v %p %s %t", pod.Namespace, p.Changes, fit.Requests(pod), fit.Limits(pod),
+		e.constraints.Of(pod), pod.Spec.PriorityClassName, pod.Spec.ActiveDeadlineSeconds == nil)
 	if e.shapes[shape] == nil {
 		template := &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Labels: original.Labels, Annotations: original.Annotations, OwnerReferences: original.OwnerReferences},
@@ -173,5 +174,14 @@ const syntheticVolume = "jobfit-doctor"
 // lacksProbes notes what keeps the probes from standing for every pod, and reports whether there are none to trust.
 func (e *exam) lacksProbes(r *Result) bool {
 	r.lacks(e.podsGap, e.probesGap, e.namespacesGap)
-	return r.lacks(e.configMapsGap) && e.WithCandidates == nil
+	if r.lacks(e.configMapsGap) && e.WithCandidates == nil {
+		return true
+	}
+	return len(e.probes) == 0 && r.lacks(&Gap{Inconclusive, "no valid policy serves these namespaces, so there is no pod to try", "apply one, or try one with -p"})
+}
+
+// lacksNamespace is lacksProbes for a check that is about a namespace's own rules.
+func (e *exam) lacksNamespace(r *Result) bool {
+	return e.lacksProbes(r) || !slices.ContainsFunc(e.probes, func(p *probe) bool { return p.after.Namespace != "" }) &&
+		r.lacks(&Gap{Inconclusive, "no namespace has the label " + policy.LabelMode, "name the one that you mean to label with -n"})
 }

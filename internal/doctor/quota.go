@@ -11,11 +11,12 @@ import (
 	"github.com/jobfit/jobfit/internal/cluster"
 	"github.com/jobfit/jobfit/internal/fit"
 	"github.com/jobfit/jobfit/internal/pretty"
+	"github.com/jobfit/jobfit/policy"
 )
 
 func checkQuotas(e *exam, r *Result) string {
 	quotas, gap := list(e, cluster.ResourceQuotas, cluster.Filter{Namespace: e.Namespace})
-	if r.lacks(gap) || e.lacksProbes(r) {
+	if r.lacks(gap) || e.lacksNamespace(r) {
 		return ""
 	}
 	byNamespace := map[string][]*probe{}
@@ -23,13 +24,22 @@ func checkQuotas(e *exam, r *Result) string {
 		byNamespace[p.after.Namespace] = append(byNamespace[p.after.Namespace], p)
 	}
 	for _, quota := range quotas {
+		probes := slices.DeleteFunc(slices.Clone(byNamespace[quota.Namespace]), func(p *probe) bool { return p.today == nil && forbidsCores(quota, p) })
 		for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
-			if f, found := (line{quota, name}).judge(byNamespace[quota.Namespace]); found {
+			if f, found := (line{quota, name}).judge(probes); found {
 				r.problem(f)
 			}
 		}
 	}
 	return pretty.Count(len(quotas), "quota") + ", of which none would refuse a pod"
+}
+
+// forbidsCores is for a made-up job that nobody could run under the quota anyway.
+func forbidsCores(quota *corev1.ResourceQuota, p *probe) bool {
+	return slices.ContainsFunc([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceRequestsCPU, corev1.ResourceLimitsCPU}, func(name corev1.ResourceName) bool {
+		_, counted := quota.Spec.Hard[name]
+		return counted && p.plan.Cores > policy.Core && line{quota, name}.amount(quota.Spec.Hard) < int64(p.plan.Cores)
+	})
 }
 
 // line is one resource of a quota.

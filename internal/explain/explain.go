@@ -86,6 +86,8 @@ func whyNot(facts *cluster.Facts, pod *corev1.Pod, p *plan.Plan) string {
 		return p.Skip.Explain()
 	case mode == stored.Unlabelled:
 		return fmt.Sprintf("namespace %s has no label %s: enforce or audit", pod.Namespace, policy.LabelMode)
+	case mode == stored.Unknown:
+		return "its namespace, which cannot be read, may be unlabelled or in audit mode"
 	case mode == policy.Audit:
 		return "its namespace or its policy is in audit mode"
 	case pod.CreationTimestamp.Before(&p.Policy.Created):

@@ -46,6 +46,10 @@ func sizeCause(nodes []*fit.Node, need fit.Resources, allEligible, packed bool) 
 		}
 		return cause
 	}
+	// Room on a node that could never hold the pod is no fragment.
+	if large := slices.DeleteFunc(slices.Clone(nodes), func(n *fit.Node) bool { return !n.Allocatable.Covers(need) }); len(large) < len(nodes) {
+		supplies, where = suppliesOf(large, need), pretty.Count(len(large), "eligible node")+" of its size"
+	}
 	if i := slices.IndexFunc(supplies, func(s supply) bool { return s.free < s.need }); i >= 0 {
 		s := supplies[i]
 		return Cause{

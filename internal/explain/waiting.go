@@ -121,6 +121,9 @@ func ruleCause(o Obstacle, pod *corev1.Pod) Cause {
 			c.Reason = "diskPressure"
 			return c
 		}
+		if strings.HasPrefix(o.Subject, "node.kubernetes.io/") {
+			return cause("unhealthy, with the taint "+o.Subject, "kubectl describe node shows their conditions")
+		}
 		return cause("the taint "+o.Subject+" is not tolerated", "if the pod belongs there, add it to scheduling.tolerations")
 	case fit.Selector:
 		return cause("outside the pod's node selector or node affinity"+selectorOf(pod), "if the pod belongs there, label them, or widen the selector")

@@ -32,9 +32,10 @@ func Rivals(pod *corev1.Pod) string {
 // host is a node while its guests are moved about.
 type host struct {
 	*corev1.Node
-	free   Resources
-	guests []Guest
-	rivals map[string]int
+	free    Resources
+	guests  []Guest
+	rivals  map[string]int
+	emptied bool
 }
 
 func (h *host) take(g Guest) {
@@ -68,10 +69,17 @@ func Spare(nodes []*corev1.Node, guests []Guest) []string {
 		}
 	}
 	slices.SortFunc(hosts, func(a, b *host) int { return cmp.Or(len(b.guests)-len(a.guests), cmp.Compare(a.Name, b.Name)) })
+	allowed := map[*Constraints][]*host{}
+	hostsFor := func(c *Constraints) []*host {
+		if _, known := allowed[c]; !known {
+			allowed[c] = slices.DeleteFunc(slices.Clone(hosts), func(h *host) bool { return !c.Allow(h.Node) })
+		}
+		return allowed[c]
+	}
 	var spare []string
-	for i := len(hosts) - 1; i >= 0; i-- {
-		if h := hosts[i]; h.moveOut(hosts) {
-			spare, hosts = append(spare, h.Name), slices.Delete(hosts, i, i+1)
+	for _, h := range slices.Backward(hosts) {
+		if h.emptied = h.moveOut(hostsFor); h.emptied {
+			spare = append(spare, h.Name)
 		}
 	}
 	slices.Sort(spare)
@@ -79,11 +87,12 @@ func Spare(nodes []*corev1.Node, guests []Guest) []string {
 }
 
 // moveOut moves all guests or none.
-func (h *host) moveOut(hosts []*host) bool {
+func (h *host) moveOut(hostsFor func(*Constraints) []*host) bool {
 	var takers []*host
 	for _, g := range h.guests {
+		hosts := hostsFor(g.Constraints)
 		i := slices.IndexFunc(hosts, func(to *host) bool {
-			return to != h && to.free.Covers(g.Requests) && (g.Rivals == "" || to.rivals[g.Rivals] == 0) && g.Constraints.Allow(to.Node)
+			return to != h && !to.emptied && to.free.Covers(g.Requests) && (g.Rivals == "" || to.rivals[g.Rivals] == 0)
 		})
 		if i < 0 {
 			for _, to := range takers {

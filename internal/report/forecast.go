@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,10 +15,12 @@ type forecaster struct {
 	disks       map[string]*Node
 	tenants     []fit.Tenant
 	constraints fit.SharedConstraints
+	fits        map[string]bool
+	stranded    int
 }
 
 func newForecaster(nodes []*corev1.Node) *forecaster {
-	f := &forecaster{nodes: nodes, disks: map[string]*Node{}, constraints: fit.SharedConstraints{}}
+	f := &forecaster{nodes: nodes, disks: map[string]*Node{}, constraints: fit.SharedConstraints{}, fits: map[string]bool{}}
 	for _, node := range nodes {
 		// A real node's list of images is most of its size.
 		node.ManagedFields, node.Status.Images = nil, nil
@@ -28,6 +31,9 @@ func newForecaster(nodes []*corev1.Node) *forecaster {
 
 // add takes a pod, and what it would become, or nil if it stays as it is.
 func (f *forecaster) add(pod, after *corev1.Pod) {
+	if pod.Spec.NodeName == "" && after != nil && f.fitsWhenEmpty(pod) && !f.fitsWhenEmpty(after) {
+		f.stranded++
+	}
 	disk := f.disks[pod.Spec.NodeName]
 	if disk == nil || fit.Finished(pod) {
 		return
@@ -41,8 +47,17 @@ func (f *forecaster) add(pod, after *corev1.Pod) {
 	f.tenants = append(f.tenants, tenant)
 }
 
+func (f *forecaster) fitsWhenEmpty(pod *corev1.Pod) bool {
+	need, constraints := fit.Requests(pod), f.constraints.Of(pod)
+	key := fmt.Sprintf("%p %v", constraints, need)
+	if _, known := f.fits[key]; !known {
+		f.fits[key] = slices.ContainsFunc(f.nodes, func(n *corev1.Node) bool { return fit.Allocatable(n).Covers(need) && constraints.Allow(n) })
+	}
+	return f.fits[key]
+}
+
 func (f *forecaster) finish() Forecast {
-	forecast := Forecast{Nodes: []Node{}}
+	forecast := Forecast{Nodes: []Node{}, Stranded: f.stranded}
 	for _, n := range f.disks {
 		forecast.Nodes = append(forecast.Nodes, *n)
 		t := forecast.Total

@@ -110,14 +110,20 @@ func (b *builder) covers(namespace string) bool {
 	return stored.Mode(b.Facts, namespace, nil) != stored.Unlabelled
 }
 
-// outcomes leaves a sized pod as it is, unless the candidate would have sized it otherwise.
+// outcomes leaves a pod that is sized and enforced as it is, unless the candidate would have sized it
+// otherwise: planned again, it would count a sidecar that came after jobfit.
 func (b *builder) outcomes(pod *corev1.Pod) (current, chosen outcome, err error) {
 	original := stored.Original(pod)
 	if current.plan, err = stored.Plan(b.Policies, b.Facts, original); err != nil {
 		return current, chosen, err
 	}
-	if current.after = pod; original == pod && len(current.plan.Changes) > 0 {
-		current.after, current.changes = stored.Resized(pod, current.plan), true
+	current.after, current.changes = pod, len(current.plan.Changes) > 0
+	if record := stored.Record(pod); record != nil {
+		current.changes = current.changes && stored.Mode(b.Facts, pod.Namespace, current.plan.Policy) != policy.Enforce &&
+			differ(&plan.Plan{Changes: record.Changes}, current.plan)
+	}
+	if current.changes {
+		current.after = stored.Resized(original, current.plan)
 	}
 	if chosen = current; b.Options.Candidate == nil {
 		return current, chosen, nil

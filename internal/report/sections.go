@@ -77,7 +77,7 @@ func (r *Report) difference() section {
 
 func (r *Report) nodes() section {
 	f := r.Forecast
-	s := section{Title: "Disk on the nodes", Header: []string{"NODE", "HAS", "TODAY", "AFTER"}, Bars: f.Nodes, Alarm: f.Displaced > 0}
+	s := section{Title: "Disk on the nodes", Header: []string{"NODE", "HAS", "TODAY", "AFTER"}, Bars: f.Nodes, Alarm: f.Displaced+f.Stranded > 0}
 	share := func(part int64, n Node) string {
 		return pretty.Bytes(part) + " (" + pretty.Percent(part, n.Allocatable) + ")"
 	}
@@ -87,11 +87,14 @@ func (r *Report) nodes() section {
 	s.Finding = fmt.Sprintf("Of %s on %s, pods request %s today and would request %s.",
 		pretty.Bytes(f.Total.Allocatable), pretty.Count(len(f.Nodes), "node"), share(f.Total.Today, f.Total), share(f.Total.After, f.Total))
 	if f.Displaced == 0 {
-		s.Finding += " Every pod would still fit on its node."
-		return s
+		s.Finding += " Every pod that has a node would still fit on it."
+	} else {
+		s.Finding += fmt.Sprintf(" %d of today's pods would no longer fit on their node: %d would go elsewhere, and %d would wait.", f.Displaced, f.Displaced-f.Waiting, f.Waiting)
 	}
-	s.Finding += fmt.Sprintf(" %d of today's pods would no longer fit on their node: %d would go elsewhere, and %d would wait.", f.Displaced, f.Displaced-f.Waiting, f.Waiting)
-	if f.Waiting > 0 {
+	if f.Stranded > 0 {
+		s.Finding += " " + pretty.Count(f.Stranded, "pending pod") + " would fit on no node, even an empty one."
+	}
+	if f.Waiting+f.Stranded > 0 {
 		s.Remedy = "If these jobs need less disk, lower storage.maxwdir; jobfit suggest has a value that fits. If they need it all, the nodes need more."
 	}
 	return s

@@ -63,6 +63,8 @@ type Forecast struct {
 	// Displaced pods would no longer fit on their node. Those of them that are Waiting would fit on none.
 	Displaced int `json:"displaced"`
 	Waiting   int `json:"waiting"`
+	// Stranded counts the pods that have no node yet, and would no longer fit even on an empty one.
+	Stranded int `json:"stranded"`
 }
 
 // Node is a node's disk, and what its present pods request of it.

@@ -34,6 +34,8 @@ type survey struct {
 	// used are the nodes that have job pods.
 	used map[string]bool
 	jobs int
+	// smallest is the fewest cores of a job pod, and at most one.
+	smallest policy.Cores
 	// declared is the sizeLimits for each core, in Mi, of the job pods that have some.
 	declared []int64
 }
@@ -44,7 +46,7 @@ func Policy(ctx context.Context, source *cluster.Source, namespace string) (stri
 	if err != nil {
 		return "", err
 	}
-	s := &survey{nodes: fit.NewCluster(nodes, nil), used: map[string]bool{}}
+	s := &survey{nodes: fit.NewCluster(nodes, nil), used: map[string]bool{}, smallest: policy.Core}
 	// Any policy counts a pod's cores and tells a job pod.
 	anyPolicy := policy.NewSet(&policy.Policy{Name: policy.DefaultQueue, Queue: policy.DefaultQueue})
 	visit := func(pod *corev1.Pod) error {
@@ -72,6 +74,7 @@ func Policy(ctx context.Context, source *cluster.Source, namespace string) (stri
 
 func (s *survey) addJob(pod *corev1.Pod, cores policy.Cores) {
 	s.jobs, s.used[pod.Spec.NodeName] = s.jobs+1, true
+	s.smallest = min(s.smallest, cores)
 	if size := fit.SizeLimits(pod); size > 0 && cores > 0 {
 		s.declared = append(s.declared, ((size/mebibyte)*int64(policy.Core)+int64(cores)-1)/int64(cores))
 	}
@@ -102,8 +105,10 @@ func (s *survey) write(namespace string) (string, error) {
 	} else if request < 10 {
 		return "", fmt.Errorf("node %s has only %dMi of free disk for each core; cordon it or give it more, and try again", node.Name, perCore)
 	}
-	offset := min(request/10, maxOffsetMi)
-	share, about, option := s.share(request-offset, offset)
+	// Pods of less than a core pay the offset several times for each core.
+	offsets := min(request/10, maxOffsetMi)
+	share, offset := request-offsets, offsets*int64(s.smallest)/int64(policy.Core)
+	about, option := s.sizeLimits(request * limitPercent / 100)
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "apiVersion: %s\nqueue: %s\n", policy.APIVersion, policy.DefaultQueue)
@@ -114,7 +119,7 @@ func (s *survey) write(namespace string) (string, error) {
 mode: audit
 storage:
   # Of %s, %s has the least disk: %s for %s cores, or %dMi a core.
-  # Full of 1-core jobs that all reach their limits, it would be %s full. The rest is for images.
+  # Full of jobs that all reach their limits, it would be %s full. The rest is for images.
   # %s
   maxwdir: %dMi
   coreCount: 1
@@ -125,24 +130,20 @@ storage:
   # Fill one node after another, so that large jobs find room.
   placement: pack
 `, pretty.Count(count, "node"), text.Line(node.Name), pretty.Bytes(node.Free().Disk), pretty.Cores(node.Allocatable.CPU), perCore,
-		pretty.Percent((share+offset)*limitPercent/100, perCore), about, share, offset, limitPercent, option)
+		pretty.Percent(request*limitPercent/100, perCore), about, share, offset, limitPercent, option)
 	return b.String(), nil
 }
 
-// share is less than the nodes allow only if every job has said that it needs less.
-func (s *survey) share(allowed, offset int64) (share int64, about, option string) {
+// sizeLimits compares them with the limit for each core. They never lower it: a job may write outside its emptyDirs.
+func (s *survey) sizeLimits(limit int64) (about, option string) {
 	if len(s.declared) == 0 {
-		return allowed, "None of " + pretty.Count(s.jobs, "job pod") + " has an emptyDir sizeLimit to go by.", ""
+		return "None of " + pretty.Count(s.jobs, "job pod") + " has an emptyDir sizeLimit to compare with.", ""
 	}
 	slices.Sort(s.declared)
-	most := max(s.declared[len(s.declared)-1], 1)
 	about = fmt.Sprintf("%d of %s have sizeLimits: %dMi a core in the middle, and %dMi at most.",
-		len(s.declared), pretty.Count(s.jobs, "job pod"), s.declared[len(s.declared)/2], most)
-	if len(s.declared) == s.jobs && most <= allowed {
-		return most, about, ""
-	}
-	if within, _ := slices.BinarySearch(s.declared, (allowed+offset)*limitPercent/100+1); within < len(s.declared) {
+		len(s.declared), pretty.Count(s.jobs, "job pod"), s.declared[len(s.declared)/2], s.declared[len(s.declared)-1])
+	if within, _ := slices.BinarySearch(s.declared, limit+1); within < len(s.declared) {
 		option = fmt.Sprintf("  # %d of them would get less than their sizeLimit. To give them all of it, and run fewer on a node:\n  # sizeLimit: cover\n", len(s.declared)-within)
 	}
-	return allowed, about, option
+	return about, option
 }

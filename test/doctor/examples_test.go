@@ -55,6 +55,7 @@ func examples() []example {
 		admission        = "admissionregistration.k8s.io/v1"
 	)
 	apart := "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{" + selector + "$}}}]}}"
+	spread := "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: $, " + selector + "web}}}]"
 	smallNode := func(name string) string {
 		return object("v1", "Node", "name: "+name, "status: {allocatable: {cpu: 16, pods: $}}") +
 			podOn(name, name+"1", "", "tolerations: [{operator: Exists}]") + podOn(name, name+"2", "", "tolerations: [{operator: Exists}]")
@@ -69,6 +70,7 @@ func examples() []example {
 			"182400Mi", "100Gi", problem, "would lower ephemeral-storage request 152000Mi to 102400Mi for LimitRange site's Container max 100Gi", nil,
 		},
 		{"quotas", quota("hard: {limits.ephemeral-storage: $}"), "182400Mi", "170Gi", problem, "charged 178Gi of limits.ephemeral-storage, and the quota allows 170Gi", nil},
+		{"quotas", quota("hard: {requests.ephemeral-storage: 50Gi, cpu: $}"), "2", "8", problem, "a job of 8 CPU would be refused", nil},
 		{"quotas", quota("hard: {pods: 0}, scopes: [$]"), "NotTerminating", "Terminating", problem, "remove scheduling.activeDeadline", nil},
 		{
 			"quotas", quota("hard: {pods: 0}, scopeSelector: {matchExpressions: [{scopeName: $, operator: Exists}]}"),
@@ -98,6 +100,11 @@ func examples() []example {
 			"kueue", object("kueue.x-k8s.io/v1beta1", "ClusterQueue", "name: all", "spec: {resourceGroups: [{coveredResources: [cpu, $]}]}"),
 			"ephemeral-storage", "memory", problem, "2 resources [cpu memory], but not ephemeral-storage", installKueue,
 		},
+		{
+			"kueue", object("kueue.x-k8s.io/v1beta1", "ClusterQueue", "name: all", "") +
+				object("kueue.x-k8s.io/v1beta1", "LocalQueue", "name: mine, namespace: batch", "spec: {clusterQueue: $}"),
+			"other", "all", problem, "but not ephemeral-storage", nil,
+		},
 		{"descheduler", descheduler("$", ""), "HighNodeUtilization", "LowNodeUtilization", problem, "would undo pack", nil},
 		{
 			"descheduler", descheduler("LowNodeUtilization", "noEvictionPolicy: $, labelSelector: {matchLabels: {jobfit.io/applied: other}}") +
@@ -106,7 +113,7 @@ func examples() []example {
 		},
 		{
 			"spread-constraints", descheduler("RemovePodsViolatingTopologySpreadConstraint", "") +
-				podOn("a", "p", web, "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: $, "+selector+"web}}}]"),
+				podOn("a", "p1", web, spread) + podOn("a", "p2", web, spread),
 			"Honor", "Ignore", problem, "of which 1 have only tainted nodes, so the descheduler evicts in a loop",
 			patchNode("c", `{"spec":{"taints":[{"key":"gpu","effect":"NoSchedule"}]}}`, `{"spec":{"taints":null}}`),
 		},
