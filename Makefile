@@ -2,6 +2,8 @@
 export CGO_ENABLED := 0
 
 FUZZTIME ?= 10m
+# Minimizing each new input for the default minute would take most of the time.
+FUZZ = -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 SOAK_CASES ?= 100000
 
 .DEFAULT_GOAL := help
@@ -35,9 +37,9 @@ soak: ## Compare 100,000 random pods with and without jobfit
 	go test -count 1 -timeout 0 -v ./test/differential -run '^TestPromises$$' -cases $(SOAK_CASES)
 
 fuzz: ## Fuzz the review handler, the policy loader and the manifest reader (FUZZTIME each)
-	go test ./webhook -run '^$$' -fuzz '^FuzzReview$$' -fuzztime $(FUZZTIME)
-	go test ./policy -run '^$$' -fuzz '^FuzzLoad$$' -fuzztime $(FUZZTIME)
-	go test ./internal/manifest -run '^$$' -fuzz '^FuzzRead$$' -fuzztime $(FUZZTIME)
+	go test ./webhook -run '^$$' -fuzz '^FuzzReview$$' $(FUZZ)
+	go test ./policy -run '^$$' -fuzz '^FuzzLoad$$' $(FUZZ)
+	go test ./internal/manifest -run '^$$' -fuzz '^FuzzRead$$' $(FUZZ)
 
 scenarios: ## Run the placement scenarios on the real scheduler, and redraw the README's picture
 	go run ./test/cmd/scenarios -svg docs/placement.svg

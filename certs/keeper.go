@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -45,9 +46,9 @@ type keeper struct {
 
 	// The rest belongs to Start's goroutine.
 	ca *x509.Certificate
-	// caSince is when this replica first saw ca.
-	caSince time.Time
-	next    *leaf
+	// unneeded has, for each other CA of the bundle, since when this replica has had no use for it.
+	unneeded map[string]time.Time
+	next     *leaf
 	// trustedSince is zero while some webhook does not trust next.
 	trustedSince time.Time
 }
@@ -64,7 +65,7 @@ func newKeeper(c client.Client, config *rest.Config, o Options, expiry *promethe
 		RESTConfig: config, CommonName: secretName, CADuration: o.CADuration, LeafDuration: o.CertDuration,
 	}}
 	return &keeper{
-		Options: o, client: c, signer: s, expiry: expiry, wake: make(chan struct{}, 1),
+		Options: o, client: c, signer: s, expiry: expiry, wake: make(chan struct{}, 1), unneeded: map[string]time.Time{},
 		source: &cmtls.DynamicSource{Authority: s, RetryInterval: 4 * busyInterval},
 	}
 }
@@ -126,7 +127,7 @@ func (k *keeper) reconcile(ctx context.Context, now time.Time) error {
 	if k.signer.setHosts(hosts) {
 		k.Log.Info("the serving certificate is for these names", "names", hosts, "registered", len(registration.hosts()) > 0)
 	}
-	if err := k.readCA(ctx, now); err != nil || k.ca == nil {
+	if err := k.readCA(ctx); err != nil || k.ca == nil {
 		return err
 	}
 	k.promote(registration, hosts, now)
@@ -134,13 +135,13 @@ func (k *keeper) reconcile(ctx context.Context, now time.Time) error {
 }
 
 // readCA keeps the last one while the Secret is missing or broken, which the authority mends.
-func (k *keeper) readCA(ctx context.Context, now time.Time) error {
+func (k *keeper) readCA(ctx context.Context) error {
 	var secret corev1.Secret
 	if err := k.client.Get(ctx, client.ObjectKey{Namespace: k.Namespace, Name: secretName}, &secret); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if found := parseBundle(secret.Data[corev1.TLSCertKey]); len(found) > 0 && !found[0].Equal(k.ca) {
-		k.ca, k.caSince = found[0], now
+		k.ca = found[0]
 		k.expiry.WithLabelValues("ca").Set(float64(k.ca.NotAfter.Unix()))
 	}
 	return nil
@@ -153,11 +154,16 @@ func (k *keeper) trust(bundle []*x509.Certificate, now time.Time) []*x509.Certif
 	if l := k.serving.Load(); l != nil && now.Before(l.Leaf.NotAfter) {
 		needed = append(needed, l.ca)
 	}
-	retire := now.After(k.caSince.Add(k.CertDuration + settle))
 	bundle = slices.DeleteFunc(bundle, func(ca *x509.Certificate) bool {
-		return !slices.ContainsFunc(needed, ca.Equal) && (retire || now.After(ca.NotAfter))
+		if slices.ContainsFunc(needed, ca.Equal) {
+			return false
+		}
+		since := cmp.Or(k.unneeded[string(ca.Raw)], now)
+		k.unneeded[string(ca.Raw)] = since
+		return now.After(since.Add(k.CertDuration+settle)) || now.After(ca.NotAfter)
 	})
 	for _, ca := range needed {
+		delete(k.unneeded, string(ca.Raw))
 		if !slices.ContainsFunc(bundle, ca.Equal) {
 			bundle = append(bundle, ca)
 		}

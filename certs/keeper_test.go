@@ -29,11 +29,13 @@ func newCA(t *testing.T) *x509.Certificate {
 
 func TestAnOldCAStaysWhileItCanBeServed(t *testing.T) {
 	old, current, start := newCA(t), newCA(t), time.Now()
-	k := &keeper{Options: Options{CertDuration: time.Hour}, ca: current, caSince: start}
+	k := &keeper{Options: Options{CertDuration: time.Hour}, ca: current, unneeded: map[string]time.Time{}}
 	type bundle = []*x509.Certificate
 	assert.Equal(t, bundle{old, current}, k.trust(bundle{old}, start))
 	assert.Equal(t, bundle{old, current}, k.trust(bundle{old, current}, start.Add(time.Hour)))
 	assert.Equal(t, bundle{current}, k.trust(bundle{old, current}, start.Add(2*time.Hour)))
+	next := newCA(t)
+	assert.Equal(t, bundle{current, next}, k.trust(bundle{current, next}, start.Add(2*time.Hour)), "another replica may see a new CA first")
 
 	k.serving.Store(&leaf{&tls.Certificate{Leaf: &x509.Certificate{NotAfter: start.Add(3 * time.Hour)}}, old})
 	assert.Equal(t, bundle{current, old}, k.trust(nil, start.Add(2*time.Hour)), "a wiped bundle gets what this replica serves")

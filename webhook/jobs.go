@@ -27,7 +27,15 @@ func (s *server) reviewJob(ctx context.Context, r *request[jsontext.Value]) (res
 		return response{}, err
 	}
 	mode := s.mode(policy.Mode(in.NamespaceLabels[policy.LabelMode]), a.Plan.Policy)
-	return response{Warnings: asWarnings(findings(a.Plan, mode))}, nil
+	lines := findings(a.Plan, mode)
+	if mode == policy.Audit && r.Kind.Kind == "Job" && s.state.usesJobTemplates() {
+		s.state.withPolicies(func(set *policy.Set) {
+			if patch, _, _ := workload.TemplatePatch(set, asObject(r), in); patch != nil {
+				lines = append(lines, "would add the pods' disk to the Job's template, for jobTemplates")
+			}
+		})
+	}
+	return response{Warnings: asWarnings(lines)}, nil
 }
 
 // mutateJob shows the disk to Kueue, which counts a Job's template and never sees its pods.

@@ -36,6 +36,7 @@ podDisruptionBudget:
 resources:
   requests: {cpu: 100m, memory: 64Mi, ephemeral-storage: 64Mi}
   limits: {memory: 256Mi}
+# By default the chart makes the class jobfit, so that no job can preempt the webhook that sizes it.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []

@@ -1,5 +1,14 @@
 # Rendered from config/chart by `make generate`. Do not edit.
 ---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: jobfit
+  labels:
+    app.kubernetes.io/name: jobfit
+value: 1000000000
+description: For jobfit's own pods, which jobs must not preempt.
+---
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -137,6 +146,7 @@ spec:
         app.kubernetes.io/name: jobfit
     spec:
       serviceAccountName: jobfit
+      priorityClassName: "jobfit"
       nodeSelector:
         kubernetes.io/os: linux
       affinity:

@@ -19,6 +19,9 @@ func TestCPUAndMemory(t *testing.T) {
 		"unusable cores": {
 			policy: cpu90, meta: "annotations: {jobfit.io/cores: '0'}", want: []string{`! skipped cpu: jobfit.io/cores "0" is zero; write a value such as 8`},
 		},
+		"cores with a unit of bytes": {
+			policy: cpu90, meta: "annotations: {jobfit.io/cores: 8Gi}", want: []string{`! skipped cpu: jobfit.io/cores "8Gi" is a size; write a value such as 8`},
+		},
 		"29% is exact": {
 			policy: memory, meta: "annotations: {jobfit.io/memory: 100Mi}",
 			want: []string{"main: memory request 29Mi = 100Mi × 29%", "main: memory limit 2100Mi = max(100Mi + 2000Mi, 100Mi × 125%)"},

@@ -126,8 +126,15 @@ func (p *planner) markDefaults() {
 	if len(listed) == 0 && len(p.in.LimitRanges) == 0 {
 		return
 	}
-	// Each LimitRange overwrites the annotation, so with several it is incomplete.
-	several := len(p.in.LimitRanges) > 1
+	// Each LimitRange that has defaults overwrites the annotation, so with several it is incomplete.
+	filling := 0
+	for _, lr := range p.in.LimitRanges {
+		if slices.ContainsFunc(lr.Spec.Limits, func(item corev1.LimitRangeItem) bool {
+			return item.Type == corev1.LimitTypeContainer && len(item.Default)+len(item.DefaultRequest) > 0
+		}) {
+			filling++
+		}
+	}
 	for i := range p.slots {
 		c := &p.slots[i]
 		for r := range resourceCount {
@@ -138,7 +145,9 @@ func (p *planner) markDefaults() {
 					// An earlier webhook added this container. Its defaults come after our patch.
 					*a = amount{milli: slices.Max(defaults), origin: fromDefault}
 				case !a.exists():
-				case listed[listedDefault{c.Name, r.String(), s.String()}], several && slices.Contains(defaults, a.milli):
+				case len(defaults) > 0 && !slices.Contains(defaults, a.milli):
+					// An annotation that lists this value was copied with the pod.
+				case listed[listedDefault{c.Name, r.String(), s.String()}], filling > 1 && len(defaults) > 0:
 					a.origin = fromDefault
 				}
 			}

@@ -53,6 +53,8 @@ func (p *planner) need(key string, r resource, example string) (milli int64, fau
 		problem = err.Error()
 	case milli == 0:
 		problem = "is zero"
+	case r == cpu && strings.ContainsAny(value, "kKMGTPi"):
+		problem = "is a size"
 	case milli < r.step():
 		problem = "is under 1Mi"
 	default:

@@ -133,7 +133,7 @@ func (p *planner) choosePolicy(set *policy.Set) Skip {
 	switch {
 	case p.Policy == nil:
 		return SkipNoPolicy
-	case !p.Policy.AllPods && !choice.Named && !p.in.JobPod && !p.runsToCompletion():
+	case !p.Policy.AllPods && !choice.Named && !p.in.JobPod && !p.runsToCompletion() && !slices.ContainsFunc(p.meta.OwnerReferences, isVolcanoJob):
 		return SkipNotJob
 	case !strings.EqualFold(p.meta.Labels[policy.KeySkip], "true") && !strings.EqualFold(p.meta.Annotations[policy.KeySkip], "true"):
 		return ""
@@ -142,6 +142,11 @@ func (p *planner) choosePolicy(set *policy.Set) Skip {
 	}
 	p.warn(reasonSkipRefused, fact, policy.KeySkip+" has no effect, because the policy says allowSkip: false")
 	return ""
+}
+
+// isVolcanoJob matters because Volcano, unlike the Job controller, allows restartPolicy: Always.
+func isVolcanoJob(o metav1.OwnerReference) bool {
+	return strings.HasPrefix(o.APIVersion, "batch.volcano.sh/")
 }
 
 func (p *planner) runsToCompletion() bool {

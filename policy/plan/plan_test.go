@@ -23,6 +23,7 @@ func TestWhichPodsAreLeftAlone(t *testing.T) {
 		{example{spec: always}, SkipNotJob},
 		{example{spec: always, policy: "pods: all"}, ""},
 		{example{spec: always, meta: "labels: {pq: DEFAULT}"}, ""},
+		{example{spec: always, meta: "ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job}]"}, ""},
 		{example{meta: skip}, SkipOptedOut},
 		{example{meta: skip, policy: "allowSkip: false"}, ""},
 		{example{meta: "annotations: {full: " + strings.Repeat("x", 256<<10-100) + "}"}, SkipNoRoom},
@@ -58,7 +59,16 @@ func TestOnePass(t *testing.T) {
 			policy: grid, meta: recorded, main: "requests: {cpu: 1, memory: 1.2Gi}", want: []string{"main: memory request 1229Mi = 1.2Gi rounded up"},
 		},
 		"the record was copied to another pod": {policy: grid, meta: recorded, want: oneCore},
-		"the record is garbage":                {policy: grid, meta: "annotations: {jobfit.io/record: '{'}", want: oneCore},
+		"a default has taken the field's place": {
+			policy: grid, main: "requests: {cpu: 4}", want: oneCore,
+			meta: strings.Replace(recorded, "{", "{kubernetes.io/limit-ranger: 'LimitRanger plugin set: cpu request for container main', ", 1),
+		},
+		"a sidecar's lone limit came later": {
+			meta: "annotations: {jobfit.io/record: " + strconv.Quote(strings.Replace(recordV1, "requests.cpu", "requests.ephemeral-storage", 1)) + "}",
+			spec: "containers: [{name: side, resources: {limits: {disk: 1Gi}}}, {name: main, resources: {requests: {disk: 9Gi}}}]",
+			want: []string{"! side's storage limit caps the whole pod at 1024Mi, below the request of 9216Mi; set limitPercent"},
+		},
+		"the record is garbage": {policy: grid, meta: "annotations: {jobfit.io/record: '{'}", want: oneCore},
 	})
 }
 

@@ -57,44 +57,47 @@ func (p *planner) hasBeenSized() bool {
 	if err != nil {
 		return false
 	}
-	lacking := make(map[fieldAt]bool, len(record.Changes))
+	p.record = record
+	// lacking has the value that each field was left with.
+	lacking := make(map[fieldAt]string, len(record.Changes))
 	for _, c := range record.Changes {
 		switch kind, name, _ := strings.Cut(c.Field, "."); kind {
 		// The rest are removals, labels, which any pass writes, and fields of a later release.
 		case fieldRequests, fieldLimits, fieldEnv, fieldMount, fieldVolume, fieldAnnotation, fieldNodeSelector,
 			fieldToleration, fieldAffinity, fieldPriorityClass, fieldScheduler, fieldDeadline:
-			lacking[fieldAt{c.Container, kind, name}] = true
+			lacking[fieldAt{c.Container, kind, name}] = c.To
 		}
 	}
-	has := func(f fieldAt) { delete(lacking, f) }
-	p.containerFields(has)
-	p.podFields(has)
+	p.containerFields(lacking)
+	p.podFields(lacking)
 	return len(lacking) == 0
 }
 
-func (p *planner) containerFields(has func(fieldAt)) {
+func (p *planner) containerFields(lacking map[fieldAt]string) {
 	for i := range p.slots {
 		c := &p.slots[i]
 		for r, values := range c.pairs {
 			for s, a := range values {
-				if a.text != "" {
-					has(fieldAt{c.Name, side(s).field(), resource(r).String()})
+				// A LimitRange's default has only taken the place of a field that is gone.
+				at := fieldAt{c.Name, side(s).field(), resource(r).String()}
+				if a.chosen() || a.text != "" && a.milli == quantity(lacking[at]).read().milli {
+					delete(lacking, at)
 				}
 			}
 		}
 		for _, e := range c.Env.items() {
-			has(fieldAt{c.Name, fieldEnv, e.Name})
+			delete(lacking, fieldAt{c.Name, fieldEnv, e.Name})
 		}
 		for _, m := range c.VolumeMounts.items() {
-			has(fieldAt{c.Name, fieldMount, m.MountPath})
+			delete(lacking, fieldAt{c.Name, fieldMount, m.MountPath})
 		}
 	}
 }
 
-func (p *planner) podFields(has func(fieldAt)) {
+func (p *planner) podFields(lacking map[fieldAt]string) {
 	when := func(present bool, kind, name string) {
 		if present {
-			has(fieldAt{"", kind, name})
+			delete(lacking, fieldAt{"", kind, name})
 		}
 	}
 	for _, v := range p.spec.Volumes {

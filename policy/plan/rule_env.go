@@ -12,11 +12,15 @@ func addEnv(p *planner) {
 	if s == nil || s.Env == (policy.Env{}) || !p.hasMain() {
 		return
 	}
-	env := p.main.Env.items()
+	p.writeEnv(func(string) bool { return s.Override })
+}
+
+func (p *planner) writeEnv(override func(name string) bool) {
+	s, env := p.Policy.Storage, p.main.Env.items()
 	for side, name := range [...]string{request: s.Env.Request, limit: s.Env.Limit} {
 		// Whole Mi by now, unless rounding was skipped. Then the job must not count on more than it has.
 		if a := p.main.pairs[storage][side]; name != "" && a.chosen() && a.milli >= storage.step() && a.milli != unreadable {
-			p.setEnv(env, name, strconv.FormatInt(a.milli/storage.step(), 10), s.Override)
+			p.setEnv(env, name, strconv.FormatInt(a.milli/storage.step(), 10), override(name))
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (p *planner) storageFormula(s *policy.Storage) (formula, bool) {
 			return f, false
 		}
 		if s.MaxWdir == 0 || f.value.compare(sum) < 0 {
-			f = formula{whole(sum), policy.Size(sum).String() + " of sizeLimits", complete || s.MaxWdir > 0}
+			f = formula{whole(sum), policy.Size(sum).String() + " of sizeLimits", complete && !p.lacksWorkdir() || s.MaxWdir > 0}
 		}
 	}
 	if s.Offset > 0 {

@@ -5,23 +5,26 @@ import (
 	"slices"
 )
 
-// addWorkdir gives the job a place to write that counts toward its storage limit. A repeated
-// volume name or path would make the pod invalid, and shows that it has such a place already.
+// addWorkdir gives the job a place to write that counts toward its storage limit.
 func addWorkdir(p *planner) {
-	if p.Policy.Storage == nil || p.Policy.Storage.Workdir == nil || !p.hasMain() {
+	if p.Policy.Storage == nil || p.Policy.Storage.Workdir == nil || !p.hasMain() || !p.lacksWorkdir() {
 		return
 	}
-	w, mounts := p.Policy.Storage.Workdir, p.main.VolumeMounts.items()
-	taken := func(other string) bool { return path.Clean(other) == path.Clean(w.MountPath) }
-	if slices.ContainsFunc(p.spec.Volumes, func(v volume) bool { return v.Name == w.Volume }) ||
-		slices.ContainsFunc(mounts, func(m volumeMount) bool { return taken(m.MountPath) }) ||
-		slices.ContainsFunc(p.main.VolumeDevices, func(d volumeDevice) bool { return taken(d.DevicePath) }) {
-		return
-	}
+	w := p.Policy.Storage.Workdir
 	name := string(quote(w.Volume))
 	p.change(Change{Field: fieldVolume + "." + w.Volume, To: "emptyDir", Why: "the work directory"})
 	p.appendTo("/spec/volumes", missing(len(p.spec.Volumes) > 0), []byte(`{"name":`+name+`,"emptyDir":{}}`))
 	p.change(Change{Container: p.Main, Field: fieldMount + "." + w.MountPath, To: w.Volume, Why: "the work directory"})
-	p.appendTo(p.main.path()+"/volumeMounts", missing(len(mounts) > 0),
+	p.appendTo(p.main.path()+"/volumeMounts", missing(len(p.main.VolumeMounts.items()) > 0),
 		[]byte(`{"name":`+name+`,"mountPath":`+string(quote(w.MountPath))+`}`))
+}
+
+// lacksWorkdir is false for a volume name or path that is taken: repeating it would make the pod
+// invalid, and it shows that the pod has such a place already.
+func (p *planner) lacksWorkdir() bool {
+	w := p.Policy.Storage.Workdir
+	taken := func(other string) bool { return path.Clean(other) == path.Clean(w.MountPath) }
+	return w != nil && !slices.ContainsFunc(p.spec.Volumes, func(v volume) bool { return v.Name == w.Volume }) &&
+		!slices.ContainsFunc(p.main.VolumeMounts.items(), func(m volumeMount) bool { return taken(m.MountPath) }) &&
+		!slices.ContainsFunc(p.main.VolumeDevices, func(d volumeDevice) bool { return taken(d.DevicePath) })
 }

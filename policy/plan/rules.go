@@ -39,6 +39,7 @@ var rules = []rule{
 // secondPassRules are safe on their own output. The others are not: ratios would compound,
 // a stripped sizeLimit is gone, and a sidecar may have become the first container.
 var secondPassRules = []rule{
+	{"refit", refit},
 	{ruleUnits, roundUnits},
 	{"labels", addLabels},
 }
@@ -49,6 +50,8 @@ type planner struct {
 	in   Input
 	meta *podMetadata
 	spec *podSpec
+	// record is that of an earlier pass.
+	record *Record
 	// rule is the name of the running rule.
 	rule string
 

@@ -84,7 +84,11 @@ func TestVolumes(t *testing.T) {
 			policy: "storage: {offset: 1Gi, limitPercent: 120}", spec: volumes + ", {name: b, emptyDir: {}}]",
 			want: []string{"main: disk request 205824Mi = 1024Mi + 204800Mi of sizeLimits"},
 		},
-		"workdir":      {policy: workdir, want: []string{"volumes.work emptyDir; the work directory", "main: volumeMounts./work work; the work directory"}},
+		"workdir": {policy: workdir, want: []string{"volumes.work emptyDir; the work directory", "main: volumeMounts./work work; the work directory"}},
+		"a new workdir is unbounded": {
+			policy: "storage: {limitPercent: 120, workdir: {volume: work, mountPath: /work}}", spec: "volumes: [{name: a, emptyDir: {sizeLimit: 10Mi}}]",
+			want: []string{"main: disk request 10Mi = 10Mi of sizeLimits", "volumes.work emptyDir; the work directory", "main: volumeMounts./work work; the work directory"},
+		},
 		"name is used": {policy: workdir, spec: "volumes: [{name: work, hostPath: {path: /w}}]"},
 		"path is used": {policy: workdir, spec: "containers: [{name: main, volumeMounts: [{name: other, mountPath: /work/}]}]"},
 	})
@@ -99,6 +103,13 @@ func TestLimitRanges(t *testing.T) {
 		"nor are they among several": {
 			policy: grid, main: defaults, want: was,
 			limits: []string{"type: Container, default: {cpu: 4}, defaultRequest: {cpu: 4}", "type: Container, default: {disk: 1Gi}, defaultRequest: {disk: 1Gi}"},
+		},
+		"a LimitRange without defaults does not make several": {
+			policy: "memory: {limitPercent: 125}", main: "requests: {memory: 4Gi}, limits: {memory: 16Gi}",
+			limits: []string{"type: Container, default: {memory: 16Gi}", "type: PersistentVolumeClaim, max: {storage: 1Gi}"},
+		},
+		"a copied annotation": {
+			policy: grid, meta: filled, main: defaults, limits: []string{"type: Container, default: {disk: 2Gi}, defaultRequest: {disk: 2Gi}"},
 		},
 		"a default limit is raised": {
 			policy: "storage: {maxwdir: 9Gi}", meta: filled, main: defaults,

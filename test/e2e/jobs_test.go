@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestKubectlShowsWarningsAboutThePodsToCome(t *testing.T) {
-	audit, enforce := newSpace(t, policy.Audit, grid), newSpace(t, policy.Enforce, grid)
+	audit, enforce := newSpace(t, policy.Audit, grid+"jobTemplates: true"), newSpace(t, policy.Enforce, grid)
 	job := harness.Job(audit.pod("job", "", "cpu=1"))
 	cron := &batchv1.CronJob{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: job.ObjectMeta,
@@ -25,6 +26,7 @@ func TestKubectlShowsWarningsAboutThePodsToCome(t *testing.T) {
 		out, err := audit.Apply(t.Context(), manifest)
 		require.NoError(t, err)
 		assert.Contains(t, out.Stderr, "Warning: "+wouldSet)
+		assert.Equal(t, manifest == harness.JSON(job), strings.Contains(out.Stderr, "would add the pods' disk to the Job's template"))
 	}
 
 	template := enforce.pod("job", "", "cpu=1")

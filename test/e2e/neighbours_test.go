@@ -41,7 +41,7 @@ func (s *space) injectSidecar(sawRecord *atomic.Bool) {
 	}))
 	s.t.Cleanup(server.Close)
 	s.put(&registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "sidecars"},
+		ObjectMeta: metav1.ObjectMeta{Name: "sidecars-" + s.name},
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "sidecars.example.org", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
 			ClientConfig: registrationv1.WebhookClientConfig{
@@ -81,6 +81,18 @@ func TestReinvocationBesideASidecarInjector(t *testing.T) {
 	same(t, pod.Spec, again.Spec)
 	same(t, pod.Annotations, again.Annotations)
 	assert.Empty(t, warnings)
+}
+
+func TestALateSidecarStillFitsUnderAPodMax(t *testing.T) {
+	s := newSpace(t, policy.Enforce, "storage: {maxwdir: 150Gi, limitPercent: 120, env: {limit: LIMIT}}")
+	s.put(&corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "site"}, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
+		{Type: "Pod", Max: harness.Resources("disk=100Gi")}, {Type: "Container", Default: harness.Resources("disk=1Gi")},
+	}}})
+	s.awaitDisk(s.pod("job", "", ""), "100Gi/100Gi")
+	s.injectSidecar(&atomic.Bool{})
+	pod, _ := s.admit(s.pod("job", "", ""))
+	assert.Equal(t, "99Gi/99Gi", disk(pod.Spec.Containers[1]))
+	assert.Equal(t, []corev1.EnvVar{{Name: "LIMIT", Value: "101376"}}, pod.Spec.Containers[1].Env)
 }
 
 func TestLimitRanges(t *testing.T) {

@@ -38,7 +38,7 @@ func registrations(t *testing.T) string {
 
 // unregister is all the cleaning that can finish: with no controller, a namespace is never deleted.
 func unregister(t *testing.T) {
-	run(t, "kubectl", "delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/name=jobfit")
+	run(t, "kubectl", "delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings,priorityclasses", "-l", "app.kubernetes.io/name=jobfit")
 }
 
 func TestHelmInstallUpgradeAndUninstall(t *testing.T) {

@@ -1,4 +1,15 @@
 {{- if not .Values.webhook.url }}
+{{- if not .Values.priorityClassName }}
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: jobfit
+  labels:
+    {{- include "jobfit.selector" . | nindent 4 }}
+value: 1000000000
+description: For jobfit's own pods, which jobs must not preempt.
+---
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -27,7 +38,8 @@ spec:
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "tolerations" }}
+      priorityClassName: {{ .Values.priorityClassName | default "jobfit" | quote }}
+      {{- range $field := list "imagePullSecrets" "tolerations" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}
       {{- end }}
