@@ -51,7 +51,7 @@ A bad queue does not stop the others, but the exit code is then 1.`,
 }
 
 func importCRIC(path string, names []string, namespace string, streams genericiooptions.IOStreams) error {
-	file, err := manifest.OpenAtMost(path, streams.In, maxCRICBytes)
+	file, err := manifest.Open(path, streams.In, maxCRICBytes)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/jobfit/jobfit/internal/server"
@@ -48,10 +49,10 @@ Secret jobfit-ca and in its webhook registration.`,
 			if level.UnmarshalText([]byte(logLevel)) != nil {
 				return usageError{fmt.Errorf("--log-level %q is not known; write debug, info, warn or error", logLevel)}
 			}
+			o.PolicyNamespace = kube.policyNamespace
 			if err := completeServe(&o, address); err != nil {
 				return usageError{err}
 			}
-			o.PolicyNamespace = kube.policyNamespace
 			o.Log = slog.New(slog.NewJSONHandler(streams.ErrOut, &slog.HandlerOptions{Level: level}))
 			return serve(cmd.Context(), &kube, o)
 		},
@@ -71,6 +72,10 @@ Secret jobfit-ca and in its webhook registration.`,
 }
 
 func completeServe(o *server.Options, address string) (err error) {
+	// An empty one would mean all namespaces, and let anyone write a policy.
+	if len(validation.IsDNS1123Label(o.PolicyNamespace)) > 0 {
+		return fmt.Errorf("--policy-namespace %q is not a namespace's name; write the one that jobfit is installed in", o.PolicyNamespace)
+	}
 	if o.Certs.CertDuration < minCertDuration || o.Certs.CADuration < 3*o.Certs.CertDuration {
 		return errors.New("--cert-duration must be at least 15s, and --ca-duration at least three times that")
 	}

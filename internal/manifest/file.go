@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 1 << 30
+// maxBytes is the size of the largest file that is read.
+const maxBytes = 1 << 30
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
@@ -40,7 +40,7 @@ func Load(paths []string, stdin io.Reader) ([]Object, error) {
 	}
 	var objects []Object
 	for _, name := range names {
-		file, err := Open(name, stdin)
+		file, err := Open(name, stdin, maxBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -99,13 +99,8 @@ func manifestsIn(folder string) ([]string, error) {
 	return names, nil
 }
 
-// Open reads one file, or standard input.
-func Open(path string, stdin io.Reader) (File, error) {
-	return OpenAtMost(path, stdin, MaxBytes)
-}
-
-// OpenAtMost is Open with a lower limit on the file's size.
-func OpenAtMost(path string, stdin io.Reader, limit int) (File, error) {
+// Open reads one file, or standard input, of at most limit bytes.
+func Open(path string, stdin io.Reader, limit int) (File, error) {
 	if path == Stdin {
 		return read("stdin", stdin, limit)
 	}
@@ -120,11 +115,7 @@ func OpenAtMost(path string, stdin io.Reader, limit int) (File, error) {
 	return read(path, f, limit)
 }
 
-// Read reads UTF-8, or UTF-16 with a byte-order mark. Messages call the input name.
-func Read(name string, r io.Reader) (File, error) {
-	return read(name, r, MaxBytes)
-}
-
+// read takes UTF-8, or UTF-16 with a byte-order mark. Messages call the input name.
 func read(name string, r io.Reader, limit int) (File, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	switch {

@@ -215,6 +215,6 @@ func (c *converter) number(n *yaml.Node) error {
 }
 
 func (c *converter) quote(s string) {
-	// The one error is invalid UTF-8, which Read has refused.
+	// The one error is invalid UTF-8, which read has refused.
 	c.out, _ = jsontext.AppendQuote(c.out, s)
 }

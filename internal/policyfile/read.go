@@ -42,7 +42,7 @@ func Read(paths []string, stdin io.Reader, namespace string) (*policy.Set, []Fin
 		r.report(Invalid, err.Error())
 	}
 	for _, name := range names {
-		if file, err := manifest.OpenAtMost(name, stdin, maxFileBytes); err != nil {
+		if file, err := manifest.Open(name, stdin, maxFileBytes); err != nil {
 			r.report(Invalid, err.Error())
 		} else {
 			r.readFile(file)

@@ -2,7 +2,6 @@
 package pretty
 
 import (
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -70,10 +69,4 @@ func (t *Table) String() string {
 		out.WriteByte('\n')
 	}
 	return out.String()
-}
-
-// Print writes the table.
-func (t *Table) Print(w io.Writer) error {
-	_, err := io.WriteString(w, t.String())
-	return err
 }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -55,8 +54,11 @@ func run() error {
 func showPlacement(ctx context.Context, c *harness.Cluster) error {
 	fmt.Println("\n4. On 20 nodes of 8 cores, the real scheduler gets 80 pods of 1 core, and then 10 of 8 cores.")
 	without, err := scheduling.Cores.Run(ctx, c, scheduling.Hint{}, 1)
-	with, errWith := scheduling.Cores.Run(ctx, c, scheduling.Cores.Jobfit, 1)
-	if err := errors.Join(err, errWith); err != nil {
+	if err != nil {
+		return err
+	}
+	with, err := scheduling.Cores.Run(ctx, c, scheduling.Cores.Jobfit, 1)
+	if err != nil {
 		return err
 	}
 	fmt.Print("\n", scheduling.Terminal(without, with))
