@@ -22,6 +22,8 @@ linters:
         everywhere:
           deny:
             - {pkg: k8s.io/kubernetes, desc: it is not a library}
+            - {pkg: html/template, desc: it stops the linker from dropping unused methods and so adds 15 MiB to the webhook}
+            - {pkg: text/template, desc: likewise}
             - {pkg: unsafe, desc: the code stays plain}
   exclusions:
     presets: [std-error-handling]

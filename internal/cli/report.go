@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -48,7 +50,8 @@ sizeLimit, and which job pods jobfit missed.
 				printWarning(streams.ErrOut, note)
 			}
 			if output.format == formatHTML {
-				return r.WriteHTML(streams.Out)
+				_, err = io.WriteString(streams.Out, r.HTML())
+				return err
 			}
 			return printResult(streams.Out, output.format, r)
 		},
