@@ -56,8 +56,9 @@ bench-report: ## Measure jobfit report beside kubectl on 30,000 pods
 endurance: ## Send 1,000,000 reviews while policies change
 	go test -tags long -count 1 -timeout 60m -v ./test/bench -run '^TestEndurance$$'
 
+# The detector makes sync.Pool drop buffers at random, so allocations cannot be counted.
 race: ## Send reviews while policies change, under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go test -race -count 1 ./webhook
+	CGO_ENABLED=1 go test -race -count 1 ./webhook -skip TestAllocationsPerReview
 
 image: ## Build the container image
 	hack/image.sh
