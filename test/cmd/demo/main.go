@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -71,7 +72,9 @@ func stay(ctx context.Context, c *harness.Cluster) error {
 	}
 	kubectl, err := tools.Path("kubectl")
 	for i := 1; i <= 2 && err == nil; i++ {
-		err = c.AddNode(ctx, harness.Node(fmt.Sprint("node-", i), "cpu=16 memory=64Gi disk=400Gi"))
+		node := harness.Node(fmt.Sprint("node-", i), "cpu=16 memory=64Gi disk=400Gi")
+		maps.Copy(node.Labels, jobNodes)
+		err = c.AddNode(ctx, node)
 	}
 	if err != nil {
 		return err

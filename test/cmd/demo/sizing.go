@@ -16,6 +16,9 @@ import (
 	"github.com/jobfit/jobfit/test/harness"
 )
 
+// jobNodes keeps the Jobs' pods off the nodes of the placement scenario, which needs every core.
+var jobNodes = map[string]string{"pool": "jobs"}
+
 func showSizing(ctx context.Context, c *harness.Cluster) error {
 	text, err := os.ReadFile("examples/policy.yaml")
 	if err != nil {
@@ -43,6 +46,7 @@ func submitJobs(ctx context.Context, c *harness.Cluster, mode policy.Mode) error
 	for _, job := range [][2]string{{"one-core", "cpu=1 memory=1.2Gi"}, {"eight-cores", "cpu=8 memory=7.1Gi"}} {
 		template := harness.Pod(namespace, job[0], "", job[1])
 		template.Spec.Volumes = []corev1.Volume{harness.EmptyDir("scratch", "20Gi", "")}
+		template.Spec.NodeSelector = jobNodes
 		out, err := c.Apply(ctx, harness.JSON(harness.Job(template)))
 		if err != nil {
 			return err

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/jobfit/jobfit/test/harness"
+	"github.com/jobfit/jobfit/test/tools"
+)
+
+func TestTheDemoShowsItsResultsAndCleansUp(t *testing.T) {
+	root, err := tools.Root()
+	require.NoError(t, err)
+	binary, err := tools.Build("test/cmd/demo")
+	require.NoError(t, err)
+	kubectl, err := tools.Path("kubectl")
+	require.NoError(t, err)
+
+	demo := exec.CommandContext(t.Context(), binary, "-keep")
+	demo.Dir, demo.Stderr = root, os.Stderr
+	demo.Cancel = func() error { return demo.Process.Signal(os.Interrupt) }
+	pipe, err := demo.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, demo.Start())
+	out, shown := bufio.NewReader(pipe), ""
+	for !strings.Contains(shown, "KUBECONFIG=") {
+		line, err := out.ReadString('\n')
+		require.NoError(t, err, shown)
+		shown += line
+	}
+	for _, want := range []string{
+		`would set main: ephemeral-storage request 152000Mi`,
+		`eight-cores +7623566950400m +- +- +20Gi`,
+		`eight-cores +7271Mi +152000Mi +182400Mi +- +large`,
+		`one-core +1229Mi +20750Mi +24900Mi +- +small`,
+		`Without jobfit: 10 large pods wait`,
+		`With placement: pack: 0 large pods wait`,
+	} {
+		assert.Regexp(t, want, shown)
+	}
+
+	kubeconfig := regexp.MustCompile(`KUBECONFIG=(\S+)`).FindStringSubmatch(shown)[1]
+	harness.Eventually(t, "the Jobs' pods on the nodes that stay", func() error {
+		pods, err := exec.Command(kubectl, "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir(), "get", "pods", "-A", "-o", "wide").Output()
+		if err == nil && strings.Count(string(pods), " node-") != 4 {
+			err = fmt.Errorf("the pods are:\n%s", pods)
+		}
+		return err
+	})
+
+	require.NoError(t, demo.Cancel())
+	rest, err := io.ReadAll(out)
+	require.NoError(t, err)
+	require.NoError(t, demo.Wait())
+	assert.Contains(t, string(rest), "Everything is stopped and removed.")
+	assert.NoFileExists(t, kubeconfig)
+}
