@@ -33,7 +33,10 @@ type Outcome struct {
 	Pods   []corev1.Pod
 }
 
-const runLabel = "run"
+const (
+	runLabel = "run"
+	queue    = "scenario"
+)
 
 var runs atomic.Int64
 
@@ -55,10 +58,18 @@ func (sc Scenario) Run(ctx context.Context, c *harness.Cluster, hint Hint, seed 
 	s := &stage{Cluster: c, Rand: rand.New(rand.NewPCG(seed, 0)), ctx: ctx, hint: hint, id: fmt.Sprint("run-", runs.Add(1))}
 	s.addNamespaces(max(sc.namespaces, 1))
 	s.Figure = sc.play(s)
-	if err := errors.Join(s.err, c.Clear(ctx, s.namespaces...)); err != nil {
+	if err := errors.Join(s.err, s.clear()); err != nil {
 		return Outcome{}, fmt.Errorf("%s, seed %d: %w", sc.Name, seed, err)
 	}
 	return s.Outcome, nil
+}
+
+func (s *stage) clear() error {
+	errs := []error{s.Clear(s.ctx, s.namespaces...), client.IgnoreNotFound(s.Client.Delete(s.ctx, harness.Policy(queue, "")))}
+	for _, namespace := range s.namespaces {
+		errs = append(errs, s.SetNamespace(s.ctx, namespace, "", ""))
+	}
+	return errors.Join(errs...)
 }
 
 func (s *stage) do(step func() error) {
@@ -71,11 +82,11 @@ func (s *stage) addNamespaces(count int) {
 	var mode policy.Mode
 	if s.hint.Policy != "" {
 		mode = policy.Enforce
-		s.do(func() error { return s.Put(s.ctx, harness.Policy("scenario", s.hint.Policy)) })
+		s.do(func() error { return s.Put(s.ctx, harness.Policy(queue, s.hint.Policy)) })
 	}
 	for i := range count {
 		s.namespaces = append(s.namespaces, fmt.Sprint(s.id, "-", i))
-		s.do(func() error { return s.SetNamespace(s.ctx, s.namespaces[i], mode, "scenario") })
+		s.do(func() error { return s.SetNamespace(s.ctx, s.namespaces[i], mode, queue) })
 	}
 	s.do(func() error { return s.Sync(s.ctx) })
 }

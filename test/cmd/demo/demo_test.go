@@ -56,6 +56,10 @@ func TestTheDemoShowsItsResultsAndCleansUp(t *testing.T) {
 		}
 		return err
 	})
+	jobfit, err := harness.Binary()
+	require.NoError(t, err)
+	diagnosis, err := exec.Command(jobfit, "doctor", "--kubeconfig", kubeconfig).CombinedOutput()
+	assert.NoError(t, err, "%s", diagnosis)
 
 	require.NoError(t, demo.Cancel())
 	rest, err := io.ReadAll(out)
