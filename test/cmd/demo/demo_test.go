@@ -22,8 +22,6 @@ func TestTheDemoShowsItsResultsAndCleansUp(t *testing.T) {
 	require.NoError(t, err)
 	binary, err := tools.Build("test/cmd/demo")
 	require.NoError(t, err)
-	kubectl, err := tools.Path("kubectl")
-	require.NoError(t, err)
 
 	demo := exec.CommandContext(t.Context(), binary, "-keep")
 	demo.Dir, demo.Stderr = root, os.Stderr
@@ -49,17 +47,16 @@ func TestTheDemoShowsItsResultsAndCleansUp(t *testing.T) {
 	}
 
 	kubeconfig := regexp.MustCompile(`KUBECONFIG=(\S+)`).FindStringSubmatch(shown)[1]
+	c := &harness.Cluster{Kubeconfig: kubeconfig, Dir: t.TempDir()}
 	harness.Eventually(t, "the Jobs' pods on the nodes that stay", func() error {
-		pods, err := exec.Command(kubectl, "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir(), "get", "pods", "-A", "-o", "wide").Output()
-		if err == nil && strings.Count(string(pods), " node-") != 4 {
-			err = fmt.Errorf("the pods are:\n%s", pods)
+		pods, err := c.Tool(t.Context(), "", "kubectl", "get", "pods", "-A", "-o", "wide")
+		if err == nil && strings.Count(pods.Stdout, " node-") != 4 {
+			err = fmt.Errorf("the pods are:\n%s", pods.Stdout)
 		}
 		return err
 	})
-	jobfit, err := harness.Binary()
-	require.NoError(t, err)
-	diagnosis, err := exec.Command(jobfit, "doctor", "--kubeconfig", kubeconfig).CombinedOutput()
-	assert.NoError(t, err, "%s", diagnosis)
+	diagnosis := harness.CLI(t.Context(), "", "doctor", "--kubeconfig", kubeconfig)
+	assert.Zero(t, diagnosis.Code, diagnosis.Stdout+diagnosis.Stderr)
 
 	require.NoError(t, demo.Cancel())
 	rest, err := io.ReadAll(out)
